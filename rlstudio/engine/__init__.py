@@ -1,0 +1,1 @@
+"""Runs: an experiment that advances, changes, and goes back. No clock, no thread."""

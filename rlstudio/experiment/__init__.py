@@ -1,0 +1,1 @@
+"""The validated settings of an experiment. Nothing here imports numba, torch or Qt."""

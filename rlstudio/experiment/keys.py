@@ -1,0 +1,120 @@
+"""Reads and changes settings by dotted key, such as `learner.discount`."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from pydantic.fields import FieldInfo
+
+from rlstudio.errors import InputError
+from rlstudio.experiment.experiment import Experiment
+from rlstudio.experiment.setting import About, Schedule, Section, about, plain
+from rlstudio.experiment.validation import all_keys, sections_in, validate
+
+Changes = Mapping[str, Any]
+
+
+class Setting(NamedTuple):
+    key: str
+    field: FieldInfo
+    value: Any
+
+    @property
+    def about(self) -> About:
+        return about(self.field)
+
+
+def to_data(section: Section, *, complete: bool = True) -> dict[str, Any]:
+    """Plain data that `validate` reads back. Unless `complete`, defaults are left out."""
+    return section.model_dump(mode="json", exclude_none=True, exclude_defaults=not complete)
+
+
+def parse_value(text: str) -> Any:
+    """A TOML value or a bare word. `none` unsets a setting, or switches a section off."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return None if text.strip().lower() == "none" else text.strip()
+
+
+def changed(experiment: Experiment, changes: Changes) -> Experiment:
+    """A validated copy with these values. None unsets; `{}` or true switches a section on.
+
+    Another `environment.name` drops the settings of the world that was there.
+    """
+    data = to_data(experiment)
+    if changes.get("environment.name", experiment.environment.name) != experiment.environment.name:
+        data["environment"] = {}
+    for key, value in changes.items():
+        _assign(data, key, to_data(value) if isinstance(value, Section) else value)
+    return validate(Experiment, data)
+
+
+def refusal(experiment: Experiment, changes: Changes) -> str:
+    """Why these changes make no sense here, or nothing if they do."""
+    try:
+        changed(experiment, changes)
+    except InputError as error:
+        return error.reason
+    return ""
+
+
+def settings_of(experiment: Experiment, *, relevant: bool = True) -> Iterator[Setting]:
+    """Each setting in order, a section before its members; by default only those with an effect."""
+
+    def walk(section: Section, prefix: str) -> Iterator[Setting]:
+        for name, field in type(section).model_fields.items():
+            item = Setting(prefix + name, field, getattr(section, name))
+            if not relevant or item.about.when(experiment):
+                yield item
+                if _is_group(item.value):
+                    yield from walk(item.value, f"{item.key}.")
+
+    return walk(experiment, "")
+
+
+def differences(old: Experiment, new: Experiment) -> list[Setting]:
+    """The innermost settings that differ, with their new values."""
+    before = {item.key: item.value for item in settings_of(old, relevant=False)}
+    return [
+        item
+        for item in settings_of(new, relevant=False)
+        if item.key in before
+        and item.value != before[item.key]
+        and not (_is_group(item.value) and _is_group(before[item.key]))
+    ]
+
+
+def is_live_change(old: Experiment, new: Experiment) -> bool:
+    return all(item.about.live for item in differences(old, new))
+
+
+def _is_group(value: Any) -> bool:
+    return isinstance(value, Section) and not isinstance(value, Schedule)
+
+
+def _assign(data: Any, key: str, value: Any) -> None:
+    kind: type[Section] = Experiment
+    steps = key.strip().split(".")
+    for depth, step in enumerate(steps, 1):
+        place: Any = next((name for name in kind.model_fields if plain(name) == plain(step)), step)
+        if isinstance(data, list):
+            if not step.isdecimal() or int(step) >= len(data):
+                raise InputError(f"this list has {len(data)} items, numbered from 0", key)
+            place = int(step)
+        elif place in kind.model_fields:
+            kind = (*sections_in(kind.model_fields[place].annotation), Section)[0]
+        if depth < len(steps):
+            inner = data[place] if isinstance(data, list) else data.get(place)
+            data[place] = data = inner if isinstance(inner, dict | list) else {}
+    if isinstance(value, bool) and kind not in (Section, Schedule):
+        value = data.get(place, {}) if value else None
+    if value is None and isinstance(data, dict) and isinstance(place, str) and _is_known(key):
+        data.pop(place, None)
+    else:
+        data[place] = value
+
+
+def _is_known(key: str) -> bool:
+    named = ".".join(step for step in key.split(".") if not step.isdecimal())
+    return plain(named) in map(plain, all_keys(Experiment))

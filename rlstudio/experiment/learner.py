@@ -1,0 +1,83 @@
+"""The `learner` section: what each value is moved toward, and how far."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal
+
+from rlstudio.experiment.rules import RULES
+from rlstudio.experiment.setting import Amount, Schedule, Section, Share, setting
+
+RuleName = str if TYPE_CHECKING else Literal[tuple(RULES)]
+CountedRate = Literal["1/n", "1/t", "c/(c-1+n)"]
+
+
+def uses(name: str) -> Callable[[Any], bool]:
+    """The condition that the experiment's rule reads this section or setting."""
+    return lambda experiment: name in RULES[experiment.learner.rule].uses
+
+
+class Learner(Section):
+    rule: RuleName = setting("q-learning", "Rule", "How the agent forms its targets.", main=True)
+    discount: Share = setting(
+        0.99,
+        "Discount",
+        "How much a reward one step later is worth, against one now.",
+        symbol="γ",
+        ge=0,
+        le=1,
+        live=True,
+        main=True,
+    )
+    learning_rate: Amount | Schedule | CountedRate | None = setting(
+        None,
+        "Learning rate",
+        "How far each update moves toward its target. 1/n counts visits to this state and action; "
+        "1/t counts all updates. By default 0.1 for a table or tiles, 0.01 for other features and "
+        "0.001 for a network.",
+        symbol="α",
+        live=True,
+        main=True,
+        log=True,
+        when=uses("learning_rate"),
+    )
+    rate_constant: float = setting(
+        60.0,
+        "Rate constant",
+        "The c of the rate c/(c-1+n). Larger keeps the rate up for longer.",
+        symbol="c",
+        ge=1,
+        le=1e9,
+        live=True,
+        log=True,
+        when=lambda e: e.learner.learning_rate == "c/(c-1+n)",
+    )
+    loss: Literal["squared", "huber"] = setting(
+        "squared",
+        "Loss",
+        "Huber is squared up to an error of 1 and straight beyond, so large errors pull no harder.",
+        live=True,
+        when=uses("learning_rate"),
+    )
+    n_step: int = setting(
+        1,
+        "Steps per target",
+        "How many real rewards go into a target before it bootstraps.",
+        symbol="n",
+        ge=1,
+        le=1000,
+        log=True,
+        when=uses("n_step"),
+    )
+    double: bool = setting(
+        False,
+        "Double DQN",
+        "The learning model picks the next action; the target copy values it.",
+        live=True,
+        when=lambda e: uses("double")(e) and e.target is not None,
+    )
+    bootstrap_at_time_limit: bool = setting(
+        True,
+        "Bootstrap at time limit",
+        "Treat a time limit as an interruption. Off, it counts as a true end.",
+        live=True,
+        when=uses("learning_rate"),
+    )

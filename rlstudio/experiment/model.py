@@ -1,0 +1,79 @@
+"""The `model` section: what holds the values."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from rlstudio.experiment.features import Features
+from rlstudio.experiment.setting import Section, setting
+
+Activation = Literal["threshold", "sigmoid", "tanh", "gaussian", "identity", "relu", "softplus"]
+BinCount = Annotated[int, Field(ge=1, le=100_000)]
+
+
+def _of_kind(*kinds: str) -> Any:
+    return lambda experiment: experiment.model.kind in kinds
+
+
+class Layer(Section):
+    units: int = setting(64, "Units", "The width of this layer.", ge=1, le=8192, log=True)
+    activation: Activation = setting("relu", "Activation", "What each unit applies to its sum.")
+    mean: float = setting(0.0, "Mean", "Where a Gaussian unit peaks.")
+    width: float = setting(1.0, "Width", "How wide a Gaussian unit's peak is.", gt=0)
+
+
+class Model(Section):
+    kind: Literal["table", "linear", "network"] = setting(
+        "table",
+        "Model",
+        "What holds the values: one number a state, a weighted sum of features, "
+        "or a neural network.",
+        main=True,
+    )
+    bins: BinCount | tuple[BinCount, ...] = setting(
+        8,
+        "Bins",
+        "Intervals in each dimension of a continuous state: one count, or one for each.",
+        main=True,
+        when=lambda e: e.model.kind == "table" and e.observations != "finite",
+    )
+    features: Features = setting(
+        Features(), "Features", "The model's inputs.", main=True, when=_of_kind("linear", "network")
+    )
+    layers: tuple[Layer, ...] = setting(
+        (Layer(), Layer()),
+        "Hidden layers",
+        "The layers between the inputs and the outputs.",
+        max_length=64,
+        main=True,
+        when=_of_kind("network"),
+    )
+    optimizer: Literal["sgd", "momentum", "rmsprop", "adam"] = setting(
+        "adam",
+        "Optimiser",
+        "How gradients become changes of the weights.",
+        when=_of_kind("network"),
+    )
+    max_gradient_norm: float | None = setting(
+        None,
+        "Clip gradient",
+        "A gradient longer than this is scaled down to it.",
+        gt=0,
+        log=True,
+        live=True,
+    )
+    initializer: Literal["auto", "uniform", "xavier", "he"] = setting(
+        "auto",
+        "Initial weights",
+        "Uniform draws from -1 to 1; Xavier and He scale by layer size. "
+        "Auto starts a table or linear model at the initial value, and a network as torch does.",
+    )
+    initial_value: float = setting(
+        0.0,
+        "Initial value",
+        "What every value starts at. A high one is optimistic, and explores.",
+        when=lambda e: e.model.kind != "network" and e.model.initializer == "auto",
+    )
+    backend: Literal["auto", "compiled", "torch"] = setting(
+        "auto", "Back end", "What computes the network.", when=_of_kind("network")
+    )

@@ -1,0 +1,99 @@
+"""How a setting is declared. Forms, files, the command line and the reference derive from it."""
+
+import re
+import typing
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic.fields import FieldInfo
+
+MOST_STEPS = 10**12
+
+
+@dataclass(frozen=True)
+class About:
+    title: str
+    help: str
+    symbol: str = ""
+    unit: str = ""
+    live: bool = False
+    """Takes effect on a run under way. Any other setting starts a new run."""
+    main: bool = False
+    """Shown without unfolding."""
+    log: bool = False
+    """Best adjusted on a logarithmic scale."""
+    when: Callable[[Any], bool] = lambda _experiment: True
+    """Whether the setting has any effect in this experiment."""
+
+
+def setting(default: Any, title: str, help: str, **options: Any) -> Any:
+    """Declare a field. Options are those of `About`, and pydantic's limits such as `ge`."""
+    shown = {key: options.pop(key) for key in About.__annotations__ if key in options}
+    field: Any = Field(default, title=title, description=help, **options)
+    field.metadata.append(About(title, help, **shown))
+    return field
+
+
+def about(field: FieldInfo) -> About:
+    return next(item for item in field.metadata if isinstance(item, About))
+
+
+def words_of(annotation: Any) -> list[str]:
+    """The fixed words that a field of this type accepts."""
+    if typing.get_origin(annotation) is Literal:
+        return [word for word in typing.get_args(annotation) if isinstance(word, str)]
+    return [word for inner in typing.get_args(annotation) for word in words_of(inner)]
+
+
+def plain(word: str) -> str:
+    """A name without the case and separators that people vary."""
+    return re.sub(r"[-_ ]", "", word).casefold()
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _respell(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        names = {plain(name): name for name in cls.model_fields}
+        respelled = {}
+        for key, value in given.items():
+            name = names.get(plain(key), key)
+            if name in respelled:
+                raise ValueError(f"{name} is given twice")
+            field = cls.model_fields.get(name)
+            if field and isinstance(value, str):
+                words = {plain(word): word for word in words_of(field.annotation)}
+                value = words.get(plain(value), value)
+            respelled[name] = value
+        return respelled
+
+
+class Schedule(Section):
+    """A straight line from `start` to `end`, which then stays there."""
+
+    start: float = setting(..., "Start", "The value at step 0.", ge=0, live=True)
+    end: float = setting(..., "End", "The value from the last step on.", ge=0, live=True)
+    steps: int = setting(
+        ..., "Over", "How long the change takes.", unit="steps", ge=1, le=MOST_STEPS, live=True
+    )
+
+
+def _not_a_switch(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("expected a number, not true or false")
+    return value
+
+
+Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_a_switch)]
+Amount = Annotated[float, Field(ge=0), BeforeValidator(_not_a_switch)]
+Unit = Literal["steps", "episodes", "updates"]
+
+
+def highest(value: float | Schedule) -> float:
+    return max(value.start, value.end) if isinstance(value, Schedule) else value

@@ -1,0 +1,97 @@
+"""Turns plain data into settings, or into one error that names the setting and the remedy."""
+
+import difflib
+import reprlib
+import typing
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from rlstudio.errors import InputError
+from rlstudio.experiment.setting import Section, words_of
+
+S = TypeVar("S", bound=Section)
+_TYPE_LABELS = ("float", "int", "str", "bool", "constrained-float", "constrained-int")
+
+
+def validate(kind: type[S], data: Any) -> S:
+    try:
+        return kind.model_validate(data)
+    except ValidationError as failure:
+        errors = failure.errors()
+    # Each member of a union fails in its own way. One that took the input's type says the most.
+    located = [(error, *_locate(kind, error["loc"])) for error in errors]
+    same_setting = [item for item in located if item[1][: len(located[0][1])] == located[0][1]]
+    error, path, owner = max(same_setting, key=lambda item: _relevance(item[0], item[1]))
+    raise _explain(error, path, owner, kind)
+
+
+def sections_in(annotation: Any) -> list[type[Section]]:
+    if typing.get_origin(annotation) is None and isinstance(annotation, type):
+        return [annotation] if issubclass(annotation, Section) else []
+    return [section for inner in typing.get_args(annotation) for section in sections_in(inner)]
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or nothing."""
+    by_lower = {name.lower(): name for name in known}
+    nearest = difflib.get_close_matches(word.lower(), by_lower, n=1, cutoff=0.55)
+    return f" Did you mean {by_lower[nearest[0]]}?" if nearest else ""
+
+
+def all_keys(kind: type[Section]) -> Iterator[str]:
+    for name, field in kind.model_fields.items():
+        yield name
+        for section in sections_in(field.annotation):
+            yield from (f"{name}.{key}" for key in all_keys(section))
+
+
+def _relevance(error: Mapping[str, Any], path: list[str]) -> tuple[bool, bool, int]:
+    wrong_type = error["type"].endswith(("_type", "_parsing", "literal_error"))
+    return error["type"] == "extra_forbidden", not wrong_type, len(path)
+
+
+def _locate(kind: type[Section], location: tuple[Any, ...]) -> tuple[list[str], type[Section]]:
+    """The dotted path without pydantic's union labels, and the section that its last name is in."""
+    path: list[str] = []
+    owner = inner = kind
+    for step in map(str, location):
+        if step in inner.model_fields:
+            owner, inner = inner, (*sections_in(inner.model_fields[step].annotation), Section)[0]
+        elif "[" in step or step in (inner.__name__, *_TYPE_LABELS):
+            continue
+        path.append(step)
+    return path, owner
+
+
+def _explain(
+    error: Mapping[str, Any], path: list[str], owner: type[Section], root: type[Section]
+) -> InputError:
+    key, given = ".".join(path), reprlib.repr(error["input"])
+    cause = error.get("ctx", {}).get("error")
+    if isinstance(cause, InputError):
+        return InputError(cause.reason, ".".join(filter(None, [key, cause.key])))
+    if cause:
+        return InputError(str(cause), key)
+    if error["type"] == "extra_forbidden":
+        known = list(all_keys(root))
+        elsewhere = [other for other in known if other.endswith(f".{path[-1]}")]
+        parent = "".join(f"{step}." for step in path[:-1] if not step.isdigit())
+        beside = [other.removeprefix(parent) for other in known if other.startswith(parent)]
+        misplaced = len(elsewhere) == 1
+        hint = f" Did you mean {elsewhere[0]}?" if misplaced else suggestion(path[-1], beside)
+        return InputError(f"there is no such setting.{hint}", key)
+    if error["type"] == "missing":
+        return InputError("this is needed, and is missing", key)
+    field = owner.model_fields.get(path[-1]) if path else None
+    words = words_of(field.annotation) if field else []
+    if words and (error["type"] == "literal_error" or isinstance(error["input"], str)):
+        hint = suggestion(str(error["input"]), words)
+        number = "" if error["type"] == "literal_error" else "a number or "
+        return InputError(f"{given} is not {number}one of {', '.join(words)}.{hint}", key)
+    expected = error["msg"].replace("Input should", "should").replace(" valid", "")
+    expected = (
+        expected.split(", unable")[0].split(" or instance of")[0].replace("dictionary", "table")
+    )
+    return InputError(f"{expected}, not {given}", key)

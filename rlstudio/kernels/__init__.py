@@ -1,0 +1,1 @@
+"""Compilation, and the parts that compiled code and Python share."""

@@ -1,0 +1,1 @@
+"""What holds the values: numbers in, numbers out, and no knowledge of RL."""

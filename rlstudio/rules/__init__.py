@@ -1,0 +1,1 @@
+"""Targets from value arrays. A rule never sees a model."""

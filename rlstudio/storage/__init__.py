@@ -1,0 +1,1 @@
+"""Experiment files, presets, run archives and exports."""

@@ -1,0 +1,104 @@
+"""What every world offers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rlstudio.errors import InputError
+from rlstudio.experiment.environment import Environment
+from rlstudio.kernels.arrays import Doubles, Floats, within
+from rlstudio.kernels.methods import virtual
+from rlstudio.kernels.part import Part, Saved
+from rlstudio.kernels.random import Random
+from rlstudio.worlds.table import TransitionTable
+
+DEFAULT_TIME_LIMIT = 1000
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The facts about a world that do not change from step to step."""
+
+    action_names: tuple[str, ...]
+    dimension_names: tuple[str, ...]
+    """One for each number of a vector observation, or each coordinate of a finite world."""
+    low: Doubles
+    high: Doubles
+    """The finite working range of each dimension, for bins, tiles and maps. Empty for pixels."""
+    shape: tuple[int, ...]
+    """Of an observation: (1,) in a finite world, and (frames, height, width) for pixels."""
+    time_limit: int = DEFAULT_TIME_LIMIT
+    steps_per_second: float = 30.0
+    """What real time is, for playback."""
+    table: TransitionTable | None = None
+    states: int = 0
+    """How many states a finite world has, with or without a table; otherwise 0."""
+    first_action: int = 0
+    first_state: int = 0
+    """Gymnasium's numbers for action 0 and state 0."""
+
+    @property
+    def actions(self) -> int:
+        return len(self.action_names)
+
+    @property
+    def observation_size(self) -> int:
+        return int(np.prod(self.shape))
+
+
+class World(Part):
+    """The time limit and reward noise are the loop's business, not a world's."""
+
+    observation: Saved[Floats]
+    """Flat. In a finite world, the state's index."""
+    pose: Saved[Doubles]
+    """What a scene needs to draw the world as it stands."""
+    terminated: Saved[bool]
+    truncated: Saved[bool]
+    """The world cut the episode off for a reason of its own."""
+    random: Saved[Random]
+    layout: Layout
+
+    def __init__(self, layout: Layout, random: Random, pose_size: int = 0) -> None:
+        self.layout = layout
+        self.random = random
+        self.observation = np.zeros(layout.observation_size, np.float32)
+        self.pose = np.zeros(pose_size)
+
+    @virtual
+    def reset(self) -> None:
+        """Start an episode, and clear `terminated` and `truncated`."""
+        raise NotImplementedError
+
+    @virtual
+    def step(self, action: int) -> float:
+        """Act, set `observation` and the two flags, and return the reward."""
+        raise NotImplementedError
+
+    def configure(self, environment: Environment) -> None:
+        """Take on the live settings. May replace `layout`, keeping its sizes and `allowed`."""
+
+    def frame(self) -> np.ndarray | None:
+        """An RGB picture, for worlds that draw themselves."""
+        return None
+
+    def flatten(self, observation: Any) -> Floats:
+        """One of Gymnasium's observations, in the form of `self.observation`."""
+        try:
+            flat = np.asarray(observation, np.float32).ravel() - np.float32(self.layout.first_state)
+        except (TypeError, ValueError):
+            flat = np.empty(0, np.float32)
+        if self.layout.states and not (
+            flat.shape == (1,) and flat[0] % 1 == 0 and self.can_show(flat)
+        ):
+            raise InputError(f"an observation here is one of {self.layout.states} state numbers")
+        if flat.shape != self.observation.shape or not np.isfinite(flat).all():
+            raise InputError(f"an observation here is finite numbers of shape {self.layout.shape}")
+        return flat
+
+    def can_show(self, observations: np.ndarray) -> bool:
+        return not self.layout.states or within(observations, self.layout.states)
+
+    def is_valid(self) -> bool:
+        return self.can_show(self.observation)
