@@ -6,13 +6,17 @@ from pydantic import model_validator
 
 from rlstudio.experiment.setting import Section, setting
 
+FeatureKind = Literal[
+    "auto", "raw", "one-hot", "tiles", "polynomial", "radial-basis", "fourier", "typed"
+]
+
 
 def _of_kind(*kinds: str) -> Any:
     return lambda experiment: experiment.model.features.kind in kinds
 
 
 class Features(Section):
-    kind: Literal["auto", "raw", "one-hot", "tiles"] = setting(
+    kind: FeatureKind = setting(
         "auto",
         "Features",
         "How an observation becomes inputs. Auto is one-hot in a finite world and raw elsewhere.",
@@ -47,6 +51,23 @@ class Features(Section):
         le=1000,
         log=True,
         when=_of_kind("tiles"),
+    )
+    degree: int = setting(
+        2,
+        "Degree",
+        "The highest power, or frequency, in each dimension.",
+        ge=1,
+        le=100,
+        when=_of_kind("polynomial", "fourier"),
+    )
+    centres: int = setting(
+        5, "Centres", "Bumps across each dimension.", ge=2, le=1000, when=_of_kind("radial-basis")
+    )
+    values: dict[str, tuple[float, ...]] = setting(
+        {},
+        "Features by state",
+        "Each state's name, with its list of numbers.",
+        when=_of_kind("typed"),
     )
 
     @model_validator(mode="before")

@@ -7,6 +7,7 @@ from rlstudio.experiment.rules import RULES
 from rlstudio.experiment.setting import Amount, Schedule, Section, Share, setting
 
 RuleName = str if TYPE_CHECKING else Literal[tuple(RULES)]
+GivenPolicy = Literal["random", "optimal"] | dict[str, str | tuple[str, ...]]
 CountedRate = Literal["1/n", "1/t", "c/(c-1+n)"]
 
 
@@ -50,6 +51,28 @@ class Learner(Section):
         log=True,
         when=lambda e: e.learner.learning_rate == "c/(c-1+n)",
     )
+    critic_rate: float = setting(
+        0.1,
+        "Critic's rate",
+        "The learning rate of the state values that judge the policy. "
+        "At 0, REINFORCE has no baseline.",
+        symbol="β",
+        ge=0,
+        le=1e6,
+        live=True,
+        main=True,
+        log=True,
+        when=uses("critic"),
+    )
+    policy: GivenPolicy = setting(
+        "random",
+        "Policy",
+        "The policy to evaluate: random, optimal, or states with their actions. "
+        "A * in a state's name matches anything; states left out act at random.",
+        symbol="π",
+        main=True,
+        when=uses("policy"),
+    )
     loss: Literal["squared", "huber"] = setting(
         "squared",
         "Loss",
@@ -67,6 +90,68 @@ class Learner(Section):
         log=True,
         when=uses("n_step"),
     )
+    trace_decay: Share = setting(
+        0.0,
+        "Trace decay",
+        "How far back along the episode each error reaches. 0 is no traces.",
+        symbol="λ",
+        ge=0,
+        le=1,
+        when=lambda e: uses("traces")(e) and e.model.kind != "network",
+    )
+    traces: Literal["accumulating", "replacing"] = setting(
+        "replacing",
+        "Traces",
+        "Whether a second visit adds to a trace or starts it afresh.",
+        live=True,
+        when=lambda e: uses("traces")(e) and e.learner.trace_decay > 0,
+    )
+    visits: Literal["first", "every"] = setting(
+        "first",
+        "Visits",
+        "Whether a state met twice in an episode learns once or each time. "
+        "Continuous states never repeat.",
+        live=True,
+        when=uses("visits"),
+    )
+    exploring_starts: bool = setting(
+        False,
+        "Exploring starts",
+        "Begin each episode with a random state and action.",
+        live=True,
+        when=lambda e: uses("exploring_starts")(e) and e.observations == "finite",
+    )
+    planning_steps: int = setting(
+        5,
+        "Planning steps",
+        "Updates from remembered transitions after each real step.",
+        symbol="n",
+        ge=0,
+        le=100_000,
+        live=True,
+        main=True,
+        log=True,
+        when=uses("planning_steps"),
+    )
+    optimistic_value: float = setting(
+        2.0,
+        "Optimistic value",
+        "What an action is taken to be worth until it has been tried enough.",
+        symbol="R⁺",
+        main=True,
+        when=uses("optimism"),
+    )
+    tries: int = setting(
+        5,
+        "Tries",
+        "How often each action is tried before the learned model is believed.",
+        symbol="Nₑ",
+        ge=0,
+        le=10**6,
+        main=True,
+        log=True,
+        when=uses("optimism"),
+    )
     double: bool = setting(
         False,
         "Double DQN",
@@ -79,5 +164,5 @@ class Learner(Section):
         "Bootstrap at time limit",
         "Treat a time limit as an interruption. Off, it counts as a true end.",
         live=True,
-        when=uses("learning_rate"),
+        when=uses("bootstrap"),
     )

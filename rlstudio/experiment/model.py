@@ -74,6 +74,12 @@ class Model(Section):
         "What every value starts at. A high one is optimistic, and explores.",
         when=lambda e: e.model.kind != "network" and e.model.initializer == "auto",
     )
+    initial_weights: tuple[float, ...] | None = setting(
+        None,
+        "Typed weights",
+        "A starting weight for each feature, used for every action.",
+        when=_of_kind("linear"),
+    )
     backend: Literal["auto", "compiled", "torch"] = setting(
         "auto", "Back end", "What computes the network.", when=_of_kind("network")
     )

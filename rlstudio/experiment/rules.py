@@ -18,7 +18,7 @@ def _rule(title: str, family: Family, builder: str, uses: str = "") -> RuleEntry
     return RuleEntry(title, family, f"rlstudio.learners.{builder}", frozenset(uses.split()))
 
 
-_TD = "model learning_rate exploration replay target n_step"
+_TD = "model learning_rate exploration replay target n_step bootstrap traces"
 
 RULES = {
     "q-learning": _rule("Q-learning", "control", "control:q_learning", f"{_TD} double"),

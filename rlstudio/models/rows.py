@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlstudio.kernels.arrays import Doubles2, Floats2, Ints2
-from rlstudio.kernels.part import Part
+from rlstudio.kernels.part import Part, Saved
 
 
 class Inputs(NamedTuple):
@@ -23,9 +23,9 @@ class Inputs(NamedTuple):
 
 
 class Rows(Part):
-    size: int
+    size: Saved[int]
     """The rows in use, up to the capacity. Views and models read no further."""
-    observations: Floats2
+    observations: Saved[Floats2]
     indices: Ints2
     amounts: Floats2
     """Feature `indices[row, k]` has the value `amounts[row, k]`. All others are 0."""
@@ -44,3 +44,6 @@ class Rows(Part):
         )
         self.values = np.zeros((capacity, outputs))
         self.gradient = np.zeros((capacity, outputs))
+
+    def is_valid(self) -> bool:
+        return 0 <= self.size <= len(self.observations)
