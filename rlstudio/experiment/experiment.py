@@ -78,6 +78,10 @@ class Experiment(Section):
         return entry and entry.observations
 
     @property
+    def batch_size(self) -> int:
+        return self.replay.batch_size if self.replay else 1
+
+    @property
     def learning_rate(self) -> float | Schedule | CountedRate:
         if self.learner.learning_rate is not None:
             return self.learner.learning_rate

@@ -9,7 +9,7 @@ class RuleEntry(NamedTuple):
     title: str
     family: Family
     builder: str
-    """`module:callable`, called with (experiment, world, clock, history); returns a Learner."""
+    """`module:callable`, called with (experiment, world); returns a Learner."""
     uses: frozenset[str]
     """The optional sections and settings that the rule reads."""
 

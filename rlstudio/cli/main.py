@@ -1,0 +1,42 @@
+"""The `rlstudio` command. Each subcommand is a module with `declare(parser)` and `perform(args)`."""
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+
+from rlstudio import __version__
+from rlstudio.errors import InputError
+
+COMMANDS = {
+    "open": "open the window (the default)",
+    "presets": "list the presets",
+    "run": "train without the window",
+    "screenshot": "save a picture of the window",
+    "self-test": "check that this installation works",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if not words or words[0] not in (*COMMANDS, "-h", "--help", "--version"):
+        words.insert(0, "open")
+    parser = argparse.ArgumentParser(
+        prog="rlstudio", description="Watch, steer and understand reinforcement learning."
+    )
+    parser.add_argument("--version", action="version", version=f"RL Studio {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, purpose in COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=purpose)
+        if name == words[0]:
+            module = importlib.import_module(f"rlstudio.cli.{name.replace('-', '_')}")
+            module.declare(command)
+    args = parser.parse_args(words)
+    try:
+        return module.perform(args) or 0
+    except (InputError, OSError) as error:
+        print(f"rlstudio: {error}", file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+    except KeyboardInterrupt:
+        print("rlstudio: interrupted", file=sys.stderr)
+        return 1

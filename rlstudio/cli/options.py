@@ -1,0 +1,48 @@
+"""Options and output that several commands share."""
+
+import argparse
+import json
+from typing import Any
+
+from rlstudio.errors import InputError
+
+SOURCE_HELP = "a preset's name, an experiment (.toml) or a saved run (.rlrun)"
+
+
+def count(text: str) -> int:
+    """A whole number from 0 up, which may be typed as 50_000, 50,000 or 5e4."""
+    number = float(text.replace(",", "_"))
+    if not 0 <= number < 2**53 or number % 1:
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number from 0 up")
+    return int(number)
+
+
+def add_set(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="change a setting, such as learner.discount=0.9; `none` switches a section off",
+    )
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print one JSON value")
+
+
+def split_assignment(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals or not key.strip():
+        raise InputError(f"{text!r} should be KEY=VALUE, such as learner.discount=0.9")
+    return key.strip(), value
+
+
+def changes_of(args: argparse.Namespace) -> dict[str, Any]:
+    from rlstudio.experiment.keys import parse_value
+
+    return {key: parse_value(value) for key, value in map(split_assignment, args.set)}
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, allow_nan=False))

@@ -1,0 +1,124 @@
+"""Greedy episodes on a world of their own, and the best agent that they have found."""
+
+import math
+from typing import NamedTuple
+
+from rlstudio.experiment.experiment import Experiment
+from rlstudio.kernels.arrays import copy
+from rlstudio.kernels.compiler import kernel
+from rlstudio.kernels.part import Part, Saved
+from rlstudio.kernels.random import Random
+from rlstudio.learners.agent import Agent
+from rlstudio.learners.clock import Clock
+from rlstudio.learners.history import Series
+from rlstudio.models.rows import Rows
+from rlstudio.worlds.make import make_world
+from rlstudio.worlds.world import World
+
+# A greedy policy that loops must not hold up the run, whatever the time limit.
+LONGEST_EPISODE = 100_000
+
+
+class Score(NamedTuple):
+    """Means over greedy episodes."""
+
+    mean_return: float
+    discounted_return: float
+    length: float
+    predicted: float
+    """What the agent said its starting states were worth."""
+
+
+class Player(Part):
+    """Plays an agent, without learning, in its own copy of the world."""
+
+    world: World
+    rows: Rows
+    random: Random
+    discount: float
+    time_limit: int
+    episode_steps: int
+    action: int
+    reward: float
+    over: bool
+    total: float
+    discounted: float
+    weight: float
+    length: int
+    predicted: float
+
+    def __init__(self, experiment: Experiment, agent: Agent, purpose: str = "playback") -> None:
+        self.random = Random(experiment.seed, purpose)
+        self.world = make_world(experiment.environment, self.random)
+        self.rows, self.over = agent.rows(), True
+        self.configure(experiment)
+
+    def configure(self, experiment: Experiment) -> None:
+        self.world.configure(experiment.environment)
+        self.discount = experiment.learner.discount
+        limit = experiment.environment.time_limit or self.world.layout.time_limit
+        self.time_limit = min(limit, LONGEST_EPISODE)
+
+    @kernel
+    def reset(self) -> None:
+        self.world.reset()
+        self.episode_steps, self.weight, self.over, self.action = 0, 1.0, False, -1
+
+    @kernel
+    def choose(self, agent: Agent) -> int:
+        copy(self.world.observation, self.rows.observations[0])
+        agent.encoder.encode(self.rows)
+        return agent.pick(self.rows, self.random)
+
+    @kernel
+    def step(self, action: int) -> None:
+        """Take an action that the state allows. -1, a diverged agent's, ends the episode."""
+        world = self.world
+        self.action, self.reward = action, world.step(action) if action >= 0 else math.nan
+        self.episode_steps += 1
+        self.length += 1
+        self.total += self.reward
+        self.discounted += self.weight * self.reward
+        self.weight *= self.discount
+        stopped = world.terminated or world.truncated or self.episode_steps >= self.time_limit
+        self.over = stopped or action < 0
+
+    @kernel
+    def play(self, agent: Agent, episodes: int) -> None:
+        for _ in range(episodes):
+            self.reset()
+            action = self.choose(agent)
+            self.predicted += agent.worth(self.rows)
+            self.step(action)
+            while not self.over:
+                self.step(self.choose(agent))
+
+    def score(self, agent: Agent, episodes: int) -> Score:
+        self.total = self.discounted = self.predicted = self.length = 0
+        self.play(agent, episodes)
+        sums = (self.total, self.discounted, self.length, self.predicted)
+        return Score(*(total / episodes for total in sums))
+
+
+class Evaluations(Part):
+    """Each record is the step, the episode, a `Score`, and the RMS error where truth is known."""
+
+    records: Saved[Series]
+    best: Saved[Agent]
+    best_return: Saved[float]
+    best_step: Saved[int]
+    latest_return: Saved[float]
+    latest_step: Saved[int]
+
+    def __init__(self, agent: Agent) -> None:
+        self.records = Series(len(Score._fields) + 3, capacity=16_384)
+        self.best = agent.frozen()
+        self.best_return, self.best_step, self.latest_step = -math.inf, -1, -1
+
+    def add(self, clock: Clock, agent: Agent, score: Score, rms_error: float) -> None:
+        self.records.sums[2:] += (*score, rms_error)
+        self.records.close(clock)
+        self.latest_return, self.latest_step = score.mean_return, clock.steps
+        if score.mean_return >= self.best_return:
+            self.best.copy_from(agent)
+            self.best_return, self.best_step = score.mean_return, clock.steps

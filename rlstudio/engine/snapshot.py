@@ -1,0 +1,62 @@
+"""Frozen pictures of a run, which another thread may read while the run goes on."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+
+from rlstudio.experiment.experiment import Experiment
+
+if TYPE_CHECKING:  # the window reads this module before numba is loaded
+    from rlstudio.learners.agent import Agent
+    from rlstudio.worlds.world import Layout
+
+Status = Literal["running", "finished", "solved", "converged", "diverged"]
+
+
+class Edit(NamedTuple):
+    """What a person did after `step` steps: changed live settings, or chose the next action."""
+
+    step: int
+    changes: dict[str, Any]
+    action: int | None = None
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    experiment: Experiment
+    layout: "Layout"
+    agent: "Agent"
+    """A copy. `agent.assess(observations)` gives values, scores and the best actions."""
+    steps: int
+    episodes: int
+    updates: int
+    furthest: int
+    """The latest step that the run has reached, which is later than `steps` after a rewind."""
+    status: Status
+    message: str
+    edits: tuple[Edit, ...]
+    observation: np.ndarray
+    pose: np.ndarray
+    frame: np.ndarray | None
+    """The world's own picture, if it has one and it was asked for."""
+    episode_steps: int
+    episode_return: float
+    episode_over: bool
+    action: int | None
+    """The action that led here, and below, what it paid and whether it was exploratory."""
+    reward: float
+    explored: bool
+    exploration: float
+    """Epsilon, the temperature, or a policy's entropy."""
+    best_return: float | None
+    best_step: int | None
+    last_update: dict[str, Any] | None
+    results: dict[str, Any]
+    model_details: dict[str, Any]
+
+
+class Curve(NamedTuple):
+    steps: np.ndarray
+    episodes: np.ndarray
+    values: np.ndarray

@@ -1,0 +1,58 @@
+"""A run's results as plain data."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from rlstudio.engine.run import Run
+
+
+def summary(run: Run) -> dict[str, Any]:
+    """What `rlstudio run --json` prints, bar the timing. Non-finite numbers become None."""
+    status = run.status
+    result: dict[str, Any] = {
+        "status": "diverged" if status == "diverged" else "finished",
+        "solved": status == "solved",
+        "message": run.message,
+        "steps": run.steps,
+        "episodes": run.episodes,
+        "updates": run.updates,
+        "returns": run.curves(exact=True)["return"].values,
+        "last_update": run.learner.last_update(),
+        "findings": [],
+        **run.learner.results(),
+    }
+    if run.experiment.evaluation:
+        result["evaluation"] = run.evaluate().mean_return
+        result["best_evaluation"] = run.evaluations and run.evaluations.best_return
+    if run.layout.states:
+        result |= _values_and_policy(run)
+    return strict(result)
+
+
+def _values_and_policy(run: Run) -> dict[str, Any]:
+    layout = run.layout
+    numbers = range(layout.first_state, layout.first_state + layout.states)
+    names = layout.table.state_names if layout.table else [str(number) for number in numbers]
+    assessment = run.agent.assess(np.arange(layout.states)[:, None])
+    return {
+        "values": dict(zip(names, assessment.values.tolist(), strict=True)),
+        "policy": {
+            name: [
+                action for action, is_best in zip(layout.action_names, row, strict=True) if is_best
+            ]
+            for name, row in zip(names, assessment.best.tolist(), strict=True)
+        },
+    }
+
+
+def strict(value: Any) -> Any:
+    """The same data in the types of strict JSON."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist() if np.isfinite(value).all() else strict(value.tolist())
+    if isinstance(value, dict):
+        return {key: strict(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [strict(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

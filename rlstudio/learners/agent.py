@@ -1,0 +1,113 @@
+"""An agent maps observations to values and actions. It is what is evaluated, kept and shown."""
+
+import math
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+
+from rlstudio.kernels.arrays import Doubles, Doubles2, Flags2, first_largest, largest
+from rlstudio.kernels.compiler import inline_kernel, kernel
+from rlstudio.kernels.methods import virtual
+from rlstudio.kernels.part import Part, Saved
+from rlstudio.kernels.random import Random
+from rlstudio.models.encoders import Encoder
+from rlstudio.models.model import Model
+from rlstudio.models.rows import Rows
+
+# Values this close to the best, relative to its size, are ties.
+TIE = 1e-9
+_MOST_NUMBERS_AT_ONCE = 2**20
+
+
+class Assessment(NamedTuple):
+    scores: Doubles2
+    """[row, action]: values or probabilities, as `Agent.scores_are` says. -inf if unavailable."""
+    values: Doubles
+    """[row]: the state's value. 0 where no action is available."""
+    best: Flags2
+    """[row, action]: the highest-scoring actions."""
+
+
+class Agent(Part):
+    """The usual agent: a model with one value for each action, and greedy in them."""
+
+    encoder: Encoder
+    model: Saved[Model]
+    allowed: Flags2
+    """[state, action], or no rows at all where every action is always available."""
+    scores_are: Literal["values", "probabilities"] = "values"
+
+    def __init__(self, encoder: Encoder, model: Model, allowed: Flags2) -> None:
+        self.encoder, self.model, self.allowed = encoder, model, allowed
+
+    @inline_kernel
+    def mask(self, rows: Rows) -> None:
+        if len(self.allowed):
+            for row in range(rows.size):
+                allowed = self.allowed[int(rows.observations[row, 0])]
+                for action in range(len(allowed)):
+                    if not allowed[action]:
+                        rows.values[row, action] = -math.inf
+
+    @virtual
+    @kernel
+    def score(self, rows: Rows) -> None:
+        """Fill `rows.values`, for rows that are already encoded."""
+        self.model.evaluate(rows)
+        self.mask(rows)
+
+    @virtual
+    @kernel
+    def pick(self, rows: Rows, random: Random) -> int:
+        """The action to take in row 0 when not exploring, or -1 if the values are no numbers."""
+        self.score(rows)
+        action = first_largest(rows.values[0])
+        return action if math.isfinite(rows.values[0, action]) else -1
+
+    @virtual
+    @kernel
+    def worth(self, rows: Rows) -> float:
+        """The value of the state in row 0, after `pick`."""
+        return largest(rows.values[0])
+
+    def rows(self, capacity: int = 1) -> Rows:
+        return Rows(capacity, self.encoder.inputs, self.model.outputs)
+
+    def encoded(self, observations: np.ndarray) -> Rows:
+        """Rows for these flat observations, which must be ones that the world can show."""
+        rows = self.rows(len(observations))
+        rows.observations[:] = observations
+        self.encoder.encode(rows)
+        return rows
+
+    def assess(self, observations: np.ndarray) -> Assessment:
+        """What the agent makes of each of these flat observations."""
+        chunk = max(1, _MOST_NUMBERS_AT_ONCE // self.encoder.inputs.active)
+        starts = range(0, max(len(observations), 1), chunk)
+        read = [self.read(self.encoded(observations[at : at + chunk])) for at in starts]
+        scores, values = (np.concatenate(parts) for parts in zip(*read, strict=True))
+        top = scores.max(axis=1, keepdims=True)
+        with np.errstate(invalid="ignore"):
+            best = np.isfinite(scores) & (scores >= top - TIE * np.abs(top))
+        return Assessment(scores, np.where(top[:, 0] == -np.inf, 0.0, values), best)
+
+    def read(self, rows: Rows) -> tuple[Doubles2, Doubles]:
+        """The scores and state values of encoded rows."""
+        self.score(rows)
+        return rows.values, rows.values.max(axis=1)
+
+    def models(self) -> dict[str, Model]:
+        fields = {name: getattr(self, name) for name in self._fields}
+        return {name: value for name, value in fields.items() if isinstance(value, Model)}
+
+    def frozen(self) -> Self:
+        """A copy with its own weights and scratch, which another thread may use."""
+        twin = type(self).__new__(type(self))
+        for name in self._fields:
+            value = getattr(self, name)
+            setattr(twin, name, value.frozen() if isinstance(value, Model) else value)
+        return twin
+
+    def copy_from(self, other: Self) -> None:
+        for own, theirs in zip(self.models().values(), other.models().values(), strict=True):
+            own.follow(theirs, 1.0)

@@ -1,0 +1,96 @@
+"""Builds encoders, models, agents and memories from the settings, for a given world."""
+
+import math
+
+import numpy as np
+
+from rlstudio.errors import InputError
+from rlstudio.experiment.experiment import Experiment
+from rlstudio.experiment.model import Model as ModelSettings
+from rlstudio.kernels.arrays import Flags2
+from rlstudio.kernels.random import numpy_stream
+from rlstudio.learners.agent import Agent
+from rlstudio.learners.encoding import make_encoder, require_weights_fit
+from rlstudio.memory import require_memory
+from rlstudio.models.encoders import Encoder
+from rlstudio.models.linear import Linear, Table
+from rlstudio.models.model import Model
+from rlstudio.replay.memory import BYTES_PER_STEP, Memory, VectorMemory
+from rlstudio.worlds.table import TransitionTable
+from rlstudio.worlds.world import Layout
+
+
+def make_agent(experiment: Experiment, layout: Layout, batch_size: int = 1) -> Agent:
+    encoder = make_encoder(experiment.model, layout)
+    model = make_model(experiment, encoder, layout.actions, batch_size)
+    return Agent(encoder, model, allowed_actions(layout))
+
+
+def allowed_actions(layout: Layout) -> Flags2:
+    """No rows where nothing needs masking while acting, which spares the loop that work."""
+    if layout.table is None or layout.table.allowed.all():
+        return np.zeros((0, layout.actions), np.bool_)
+    return layout.table.allowed
+
+
+def make_model(
+    experiment: Experiment, encoder: Encoder, outputs: int, batch_size: int = 1, number: int = 0
+) -> Model:
+    """`number` tells apart the starting weights of an agent's several models."""
+    settings, inputs = experiment.model, encoder.inputs
+    row_size = inputs.observation_size + 3 * inputs.active + 4 * outputs
+    require_memory(8 * batch_size * row_size, "one batch", "replay.batch_size", "make it smaller")
+    seed = (experiment.seed + number * 2**62) % 2**63
+    if settings.kind == "network":
+        from rlstudio.models.network import make_network
+
+        return make_network(settings, inputs, outputs, batch_size, seed)
+    require_weights_fit(settings, inputs.features * outputs)
+    weights = _starting_weights(settings, encoder, outputs, seed)
+    return (Table if settings.kind == "table" else Linear)(inputs, weights)
+
+
+def _starting_weights(
+    settings: ModelSettings, encoder: Encoder, outputs: int, seed: int
+) -> np.ndarray:
+    features = encoder.inputs.features
+    if settings.kind == "linear" and settings.initial_weights is not None:
+        if len(settings.initial_weights) != features:
+            reason = f"give {features} weights, one a feature, not {len(settings.initial_weights)}"
+            raise InputError(reason, "model.initial_weights")
+        return np.outer(settings.initial_weights, np.ones(outputs))
+    if settings.initializer != "auto":
+        spread = {"uniform": 6, "xavier": features + outputs, "he": features}[settings.initializer]
+        limit = math.sqrt(6 / spread)
+        return numpy_stream(seed, "weights").uniform(-limit, limit, (features, outputs))
+    weights = np.zeros((features, outputs))
+    if settings.initial_value:
+        if not encoder.inputs.dense:
+            weights[:] = settings.initial_value / encoder.inputs.active
+        elif encoder.constant_feature is not None:
+            weights[encoder.constant_feature] = settings.initial_value
+        else:
+            reason = "these features have no constant one to hold it; set it to 0, or add a bias"
+            raise InputError(reason, "model.initial_value")
+    return weights
+
+
+def make_memory(layout: Layout, capacity: int, key: str) -> Memory:
+    size = layout.observation_size
+    remedy = "make it smaller"
+    require_memory(capacity * (BYTES_PER_STEP + 8 * size), f"{capacity:,} transitions", key, remedy)
+    return VectorMemory(capacity, layout.actions, size, layout.states)
+
+
+def require_states(experiment: Experiment, layout: Layout) -> int:
+    if not layout.states:
+        reason = f"{experiment.rule.title} needs a world with finitely many states"
+        raise InputError(reason, "learner.rule")
+    return layout.states
+
+
+def require_table(experiment: Experiment, layout: Layout) -> TransitionTable:
+    if layout.table is None:
+        reason = f"{experiment.rule.title} needs a finite world whose transitions are known"
+        raise InputError(reason, "learner.rule")
+    return layout.table

@@ -1,0 +1,93 @@
+"""What a run records as it goes, in bounded memory."""
+
+import numpy as np
+
+from rlstudio.kernels.arrays import Doubles, Doubles2, within
+from rlstudio.kernels.compiler import inline_kernel, kernel
+from rlstudio.kernels.part import Part, Saved
+from rlstudio.learners.clock import Clock
+
+EXACT_EPISODES = 2**20
+BINS = 2048
+
+# Both kinds of record begin with the step and the episode at which they were made.
+STEP, EPISODE = 0, 1
+RETURN, DISCOUNTED_RETURN, LENGTH = 2, 3, 4
+LOSS, UPDATE_COUNT, VALUE, EXPLORATION = 2, 3, 4, 5
+
+
+class Series(Part):
+    """Means of `width` records a row. When the rows run out, pairs merge and the width doubles."""
+
+    rows: Saved[Doubles2]
+    count: Saved[int]
+    width: Saved[int]
+    sums: Saved[Doubles]
+    """Add a record to these, then call `close`."""
+    filled: Saved[int]
+
+    def __init__(self, columns: int, capacity: int = BINS) -> None:
+        self.rows, self.sums, self.width = np.zeros((capacity, columns)), np.zeros(columns), 1
+
+    @inline_kernel
+    def close(self, clock: Clock) -> None:
+        self.filled += 1
+        if self.filled >= self.width:
+            self.append(clock)
+
+    @kernel
+    def append(self, clock: Clock) -> None:
+        rows, sums = self.rows, self.sums
+        for column in range(len(sums)):
+            rows[self.count, column], sums[column] = sums[column] / self.width, 0.0
+        rows[self.count, STEP], rows[self.count, EPISODE] = clock.steps, clock.episodes
+        self.count, self.filled = self.count + 1, 0
+        if self.count == len(rows):
+            self.count, self.width = self.count // 2, self.width * 2
+            for row in range(self.count):
+                for column in range(len(sums)):
+                    first, second = rows[2 * row, column], rows[2 * row + 1, column]
+                    rows[row, column] = second if column <= EPISODE else (first + second) / 2
+
+    def table(self) -> Doubles2:
+        return self.rows[: self.count].copy()
+
+    def used_rows(self) -> dict[str, int]:
+        return {"rows": self.count}
+
+    def is_valid(self) -> bool:
+        return within(self.count, len(self.rows)) and self.width > 0
+
+
+class History(Part):
+    by_step: Saved[Series]
+    by_episode: Saved[Series]
+    episodes: Doubles2
+    """The first million episodes exactly. Rows are written once, so checkpoints leave them out."""
+
+    def __init__(self) -> None:
+        self.by_step, self.by_episode = Series(EXPLORATION + 1), Series(LENGTH + 1)
+        self.episodes = np.zeros((EXACT_EPISODES, LENGTH + 1))
+
+    @inline_kernel
+    def add_loss(self, loss: float) -> None:
+        self.by_step.sums[LOSS] += loss
+        self.by_step.sums[UPDATE_COUNT] += 1.0
+
+    @inline_kernel
+    def add_step(self, clock: Clock, value: float, exploration: float) -> None:
+        self.by_step.sums[VALUE] += value
+        self.by_step.sums[EXPLORATION] += exploration
+        self.by_step.close(clock)
+
+    @kernel
+    def add_episode(self, clock: Clock, total: float, discounted: float, length: int) -> None:
+        if clock.episodes <= len(self.episodes):
+            row = self.episodes[clock.episodes - 1]
+            row[STEP], row[EPISODE] = clock.steps, clock.episodes
+            row[RETURN], row[DISCOUNTED_RETURN], row[LENGTH] = total, discounted, length
+        sums = self.by_episode.sums
+        sums[RETURN] += total
+        sums[DISCOUNTED_RETURN] += discounted
+        sums[LENGTH] += length
+        self.by_episode.close(clock)

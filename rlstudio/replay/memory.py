@@ -1,0 +1,122 @@
+"""A ring of the latest steps, in order. Transitions of n steps are put together when read."""
+
+import numpy as np
+
+from rlstudio.kernels.arrays import Doubles, Flags, Floats2, Ints, copy, within
+from rlstudio.kernels.compiler import inline_kernel, kernel
+from rlstudio.kernels.methods import virtual
+from rlstudio.kernels.part import Part, Saved
+from rlstudio.rules.transitions import Transitions
+
+BYTES_PER_STEP = 26
+
+
+class Memory(Part):
+    """Subclasses choose how observations are held."""
+
+    capacity: int
+    count: Saved[int]
+    head: Saved[int]
+    """The slot that is written next."""
+    actions: Saved[Ints]
+    next_actions: Saved[Ints]
+    rewards: Saved[Doubles]
+    ends: Saved[Flags]
+    """Nothing is bootstrapped after this step."""
+    lasts: Saved[Flags]
+    """The episode stopped here, for whatever reason."""
+    action_count: int
+
+    def __init__(self, capacity: int, action_count: int) -> None:
+        self.capacity, self.action_count = capacity, action_count
+        self.actions, self.next_actions = np.zeros((2, capacity), np.int64)
+        self.rewards = np.zeros(capacity)
+        self.ends, self.lasts = np.zeros((2, capacity), np.bool_)
+
+    @virtual
+    def keep(self, slot: int, latest: Transitions) -> None:
+        """Hold the two observations of row 0. `lasts[slot]` is set; `count` is not yet raised."""
+        raise NotImplementedError
+
+    @virtual
+    def recall(self, first: int, last: int, batch: Transitions, row: int) -> None:
+        """Fill in the observation before step `first`, and the one after step `last`."""
+        raise NotImplementedError
+
+    @kernel
+    def store(self, latest: Transitions, ends: bool, last: bool) -> int:
+        slot = self.head
+        self.actions[slot], self.next_actions[slot] = latest.actions[0], latest.next_actions[0]
+        self.rewards[slot], self.ends[slot], self.lasts[slot] = latest.rewards[0], ends, last
+        self.keep(slot, latest)
+        self.head = self.after(slot)
+        self.count = min(self.count + 1, self.capacity)
+        return slot
+
+    @inline_kernel
+    def after(self, slot: int) -> int:
+        return slot + 1 if slot + 1 < self.capacity else 0
+
+    @inline_kernel
+    def back(self, steps: int) -> int:
+        """The slot written this many steps ago, where 1 is the latest."""
+        return self.head - steps if steps <= self.head else self.head - steps + self.capacity
+
+    @kernel
+    def gather(self, batch: Transitions, n_step: int, discount: float) -> None:
+        """Fill the batch from `batch.slots`, each going up to n steps on within its episode."""
+        for row in range(batch.here.size):
+            first = last = batch.slots[row]
+            reward, weight = self.rewards[first], discount
+            for _ in range(n_step - 1):
+                if self.lasts[last] or self.after(last) == self.head:
+                    break
+                last = self.after(last)
+                reward += weight * self.rewards[last]
+                weight *= discount
+            batch.actions[row] = self.actions[first]
+            batch.next_actions[row] = self.next_actions[last]
+            batch.rewards[row] = reward
+            batch.discounts[row] = 0.0 if self.ends[last] else weight
+            self.recall(first, last, batch, row)
+
+    def used_rows(self) -> dict[str, int]:
+        return dict.fromkeys(["actions", "next_actions", "rewards", "ends", "lasts"], self.count)
+
+    def is_valid(self) -> bool:
+        taken = (self.actions[: self.count], self.next_actions[: self.count])
+        return (
+            within(self.head, self.capacity)
+            and self.count in (self.head, self.capacity)
+            and all(within(actions, self.action_count) for actions in taken)
+        )
+
+
+class VectorMemory(Memory):
+    observations: Saved[Floats2]
+    """[slot]: the observation before the step, then the one after. One cache line serves both."""
+    states: int
+
+    def __init__(self, capacity: int, action_count: int, size: int, states: int) -> None:
+        super().__init__(capacity, action_count)
+        self.observations, self.states = np.zeros((capacity, 2 * size), np.float32), states
+
+    @kernel
+    def keep(self, slot: int, latest: Transitions) -> None:
+        size = latest.here.observations.shape[1]
+        for d in range(size):
+            self.observations[slot, d] = latest.here.observations[0, d]
+            self.observations[slot, size + d] = latest.there.observations[0, d]
+
+    @kernel
+    def recall(self, first: int, last: int, batch: Transitions, row: int) -> None:
+        size = batch.here.observations.shape[1]
+        copy(self.observations[first, :size], batch.here.observations[row])
+        copy(self.observations[last, size:], batch.there.observations[row])
+
+    def used_rows(self) -> dict[str, int]:
+        return super().used_rows() | {"observations": self.count}
+
+    def is_valid(self) -> bool:
+        seen = self.observations[: self.count]
+        return super().is_valid() and (not self.states or within(seen, self.states))

@@ -1,0 +1,82 @@
+"""The `.rlrun` container: a zip of `run.json` and `.npy` arrays. Nothing in it is pickled."""
+
+import contextlib
+import json
+import math
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from tokenize import TokenError
+from typing import Any
+
+import numpy as np
+
+from rlstudio.errors import InputError
+from rlstudio.memory import require_memory
+from rlstudio.storage.experiments import require_version
+from rlstudio.storage.files import replacing
+
+FORMAT_VERSION = 1
+MANIFEST = "run.json"
+MOST_MANIFEST_BYTES = 64 * 2**20
+
+_DAMAGE = (
+    zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, RuntimeError,
+    SyntaxError, TokenError,
+)  # fmt: skip
+
+
+def write_archive(path: Path, manifest: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
+    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+        text = json.dumps({"format": FORMAT_VERSION, **manifest}, indent=1)
+        archive.writestr(MANIFEST, text, zipfile.ZIP_DEFLATED)
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
+
+
+def read_manifest(path: Path) -> dict[str, Any]:
+    with _opened(path) as archive:
+        if archive.getinfo(MANIFEST).file_size > MOST_MANIFEST_BYTES:
+            raise ValueError(f"{MANIFEST} is over the limit of 64 MB")
+        manifest = json.loads(archive.read(MANIFEST))
+        require_version(manifest["format"], FORMAT_VERSION, path)
+        return manifest
+
+
+def read_arrays(path: Path) -> dict[str, np.ndarray]:
+    with _opened(path) as archive:
+        members = [member for member in archive.infolist() if member.filename.endswith(".npy")]
+        size = sum(member.file_size for member in members)
+        # A run that was within the limit is stored with its checkpoints beside it.
+        require_memory(size / 2, f"half of {path.name}, unpacked,", "", "use a larger machine")
+        return {member.filename[:-4]: _read_array(archive, member) for member in members}
+
+
+def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> np.ndarray:
+    with archive.open(member) as file:
+        np.lib.format.read_magic(file)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+        # NumPy allocates what the header claims before it reads anything.
+        if math.prod(shape) * dtype.itemsize != member.file_size - file.tell():
+            raise ValueError(f"{member.filename} is not the size that it says")
+        file.seek(0)
+        return np.lib.format.read_array(file, allow_pickle=False)
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            yield archive
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}") from None
+    except _DAMAGE as error:
+        raise damaged(path, error) from None
+
+
+def damaged(path: Path, cause: object) -> InputError:
+    return InputError(f"{path.name} is damaged, or is not a saved run ({cause}); try another copy")

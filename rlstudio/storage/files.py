@@ -1,0 +1,53 @@
+"""Reading and writing users' files, with errors that name the cause."""
+
+import contextlib
+import os
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from rlstudio.errors import InputError
+
+MOST_TEXT_BYTES = 16 * 2**20
+
+
+def read_text(path: Path, most_bytes: int = MOST_TEXT_BYTES) -> str:
+    try:
+        if not path.is_file():
+            raise InputError(f"there is no file {path}")
+        if path.stat().st_size > most_bytes:
+            raise InputError(f"{path.name} is larger than the limit of {most_bytes // 2**20} MB")
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path.name} is not UTF-8 text; save it again as UTF-8") from None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def require_writable(path: Path) -> None:
+    """Fail before the work whose result would go there."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name a file")
+    if not path.resolve().parent.is_dir():
+        raise InputError(f"there is no folder {path.parent}; make it first")
+    if not os.access(path.resolve().parent, os.W_OK):
+        raise InputError(f"the folder {path.parent} is read-only; choose another")
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the path's place once it is whole. Until then the old one stays."""
+    require_writable(path)
+    path = path.resolve()
+    draft = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.part")
+    try:
+        with draft.open("xb") as file:
+            if path.exists():
+                draft.chmod(path.stat().st_mode)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,51 @@
+"""A source is a preset's name, an experiment file or a saved run."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rlstudio.errors import InputError
+from rlstudio.experiment.experiment import Experiment
+from rlstudio.experiment.keys import Changes, changed
+from rlstudio.experiment.validation import suggestion, validate
+from rlstudio.storage.experiments import read_experiment
+from rlstudio.storage.presets import preset_names, read_preset
+
+if TYPE_CHECKING:
+    from rlstudio.storage.runs import StoredRun
+
+Source = str | os.PathLike[str] | Experiment
+
+
+def is_saved_run(source: Source) -> bool:
+    return not isinstance(source, Experiment) and Path(source).suffix.lower() == ".rlrun"
+
+
+def read_source(source: Source) -> Experiment:
+    """The settings alone, which is quick: nothing is compiled or built."""
+    if isinstance(source, Experiment):
+        return source
+    path, name = Path(source), os.fspath(source)
+    if is_saved_run(source):
+        from rlstudio.storage.archive import read_manifest
+
+        return validate(Experiment, read_manifest(path).get("experiment"))
+    if name.lower() in preset_names():
+        return read_preset(name.lower())
+    if path.suffix.lower() == ".toml":
+        return read_experiment(path)
+    hint = suggestion(name, preset_names()) or " `rlstudio presets` lists the presets."
+    raise InputError(f"{name!r} is not a preset, a .toml experiment or a .rlrun file.{hint}")
+
+
+def load(source: Source, changes: Changes | None = None) -> "StoredRun":
+    """A run that is ready to go on. A saved one takes only live changes."""
+    if not is_saved_run(source):
+        source = changed(read_source(source), changes or {})
+    from rlstudio.storage.runs import StoredRun, open_run
+
+    if isinstance(source, Experiment):
+        return StoredRun(source)
+    run = open_run(Path(source))
+    run.change(changes or {})
+    return run
