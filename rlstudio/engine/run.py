@@ -14,7 +14,7 @@ from rlstudio.engine.snapshot import Curve, Edit, Snapshot, Status
 from rlstudio.engine.timeline import Timeline
 from rlstudio.errors import InputError
 from rlstudio.experiment.experiment import DEFAULT_STEPS, Experiment
-from rlstudio.experiment.keys import Changes, changed, changes_between, differences
+from rlstudio.experiment.keys import Changes, changed, changes_between, structural_keys
 from rlstudio.kernels.part import State, substate
 from rlstudio.kernels.random import Random
 from rlstudio.learners.agent import Agent
@@ -132,9 +132,8 @@ class Run:
         """Take on new live settings from this step, given by dotted key or as a whole."""
         old = self.experiment
         new = changes if isinstance(changes, Experiment) else changed(old, changes)
-        for item in differences(old, new):
-            if not item.is_live:
-                raise InputError("this cannot change during a run; start a new one", item.key)
+        if keys := structural_keys(old, new):
+            raise InputError("this cannot change during a run; start a new one", keys[0])
         if new == old:
             return
         try:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from pydantic.fields import FieldInfo
+from pydantic_core import to_jsonable_python
 
 from rlstudio.errors import InputError
 from rlstudio.experiment.experiment import Experiment
@@ -85,8 +86,22 @@ def differences(old: Experiment, new: Experiment) -> list[Setting]:
     ]
 
 
+def changes_between(old: Experiment, new: Experiment) -> dict[str, Any]:
+    """Plain data that `changed` turns the one into the other with."""
+    return {item.key: to_jsonable_python(item.value) for item in differences(old, new)}
+
+
+def structural_keys(old: Experiment, new: Experiment) -> list[str]:
+    """The differences that a run under way cannot take on."""
+    return [
+        item.key
+        for item in differences(old, new)
+        if not (item.about.live and item.about.live_if(old, new))
+    ]
+
+
 def is_live_change(old: Experiment, new: Experiment) -> bool:
-    return all(item.about.live for item in differences(old, new))
+    return not structural_keys(old, new)
 
 
 def _is_group(value: Any) -> bool:

@@ -20,6 +20,8 @@ class About:
     unit: str = ""
     live: bool = False
     """Takes effect on a run under way. Any other setting starts a new run."""
+    live_if: Callable[[Any, Any], bool] = lambda _old, _new: True
+    """For a live setting: whether this change of the experiment keeps the run's shapes."""
     main: bool = False
     """Shown without unfolding."""
     log: bool = False
