@@ -1,0 +1,68 @@
+"""The undo history: what the experiment was after each action, and the run that went with it."""
+
+import time
+from dataclasses import dataclass, field
+
+from rlstudio.experiment.experiment import Experiment
+from rlstudio.gui.keeper import Keeper
+
+MERGE_SECONDS = 1.0
+
+
+@dataclass(eq=False)
+class Version:
+    experiment: Experiment
+    keeper: Keeper
+    action: str
+    """What led here, as Undo names it."""
+    gesture: str = ""
+    """Versions in quick succession with the same gesture, such as one drag, are undone together."""
+    made_at: float = field(default_factory=time.monotonic)
+
+
+class History:
+    """An action after Undo discards nothing: what was undone stays one step back."""
+
+    def __init__(self) -> None:
+        self.done: list[Version] = []
+        self.undone: list[Version] = []
+
+    def push(self, version: Version) -> None:
+        if self.done:
+            last = self.done[-1]
+            is_quick = version.made_at - last.made_at < MERGE_SECONDS
+            if version.gesture and version.gesture == last.gesture and is_quick:
+                # A trained run is never merged away.
+                if last.keeper is version.keeper or not last.keeper.steps:
+                    self.done.pop()
+            else:
+                self.done[-1:-1] = self._undone_runs()
+        self.undone.clear()
+        self.done.append(version)
+
+    def undo(self) -> None:
+        self.undone.append(self.done.pop())
+
+    def redo(self) -> None:
+        self.done.append(self.undone.pop())
+
+    def drop(self, version: Version, *, with_run: bool) -> None:
+        """Forget a version that the engine refused; `with_run`, all that share its run."""
+        for versions in (self.done, self.undone):
+            versions[:] = [
+                each
+                for each in versions
+                if each is not version and not (with_run and each.keeper is version.keeper)
+            ]
+
+    def last_of_each_run(self) -> list[Version]:
+        """Newest first."""
+        seen: dict[Keeper, Version] = {}
+        for version in reversed(self.done):
+            seen.setdefault(version.keeper, version)
+        return list(seen.values())
+
+    def _undone_runs(self) -> list[Version]:
+        kept = {version.keeper for version in self.done}
+        lost = {each.keeper: each for each in reversed(self.undone) if each.keeper not in kept}
+        return [version for version in lost.values() if version.keeper.steps]

@@ -1,0 +1,127 @@
+"""Shows the views of one place, and feeds the visible one within a budget."""
+
+import time
+from collections.abc import Iterable
+from typing import ClassVar
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QStackedLayout
+
+from rlstudio.gui import registry
+from rlstudio.gui.document import Document
+from rlstudio.gui.text import tooltip
+from rlstudio.gui.theme import S
+from rlstudio.gui.view import View
+from rlstudio.gui.widgets.basics import Card
+from rlstudio.gui.widgets.choices import Segmented
+
+SHARE_OF_TIME = 0.2
+"""What one view may take of the window's thread."""
+
+
+class ViewHost(Card):
+    """A card with a tab for each of the named views that applies. With none, it hides."""
+
+    offer_changed = Signal()
+    _turn_ends: ClassVar[float] = 0.0
+
+    def __init__(self, document: Document, names: Iterable[str], panel: str = "") -> None:
+        super().__init__(margin=S)
+        self.document, self.names, self.panel = document, list(names), panel
+        self.views: dict[str, View] = {}
+        self.tabs = Segmented({}, tabs=True)
+        self.wanted = ""
+        """The tab last chosen, which comes back whenever it applies."""
+        self._stack = QStackedLayout()
+        self._judged: object = None
+        self._fed: object = None
+        self._fed_at = self._cost = self._cpu_before = 0.0
+        self._feeding = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        self._feeding.timeout.connect(self._feed)
+        self._timing = QTimer(self, singleShot=True, interval=0)
+        self._timing.timeout.connect(self._note_cost)
+        self.header.addWidget(self.tabs)
+        self.header.addStretch(1)
+        self.body.setSpacing(S // 2)
+        self.body.addLayout(self._stack, 1)
+        self.tabs.chosen.connect(self.choose)
+        document.snapshot_changed.connect(self._snapshot_changed)
+        document.run_changed.connect(self._offer)
+        document.restrictions.changed.connect(self._offer)
+        QTimer.singleShot(0, self, self._offer)
+
+    @property
+    def view(self) -> View | None:
+        return self.views.get(self.tabs.value)
+
+    def choose(self, name: str) -> None:
+        self.wanted = name
+        self._offer()
+
+    def flush(self) -> None:
+        """Give the visible view the newest snapshot now."""
+        view, snapshot = self.view, self.document.snapshot
+        if view and snapshot and snapshot is not self._fed and self.isVisible():
+            self._fed = snapshot
+            view.show_snapshot(snapshot)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._feeding.start(0)
+
+    def _offer(self) -> None:
+        snapshot, restrictions = self.document.snapshot, self.document.restrictions
+        if not snapshot:
+            return
+        self._judged = snapshot.experiment
+        kinds = {
+            name: kind
+            for name in self.names
+            if not restrictions.is_hidden(f"view.{name}")
+            and (kind := registry.load(registry.VIEWS[name].target)).applies(snapshot)
+        }
+        if list(kinds) != list(self.tabs.buttons):
+            self.tabs.set_options({name: kind.title for name, kind in kinds.items()})
+            for name, kind in kinds.items():
+                self.tabs.buttons[name].setToolTip(tooltip(kind.help))
+        self.tabs.setVisible(len(kinds) > 1)
+        name = self.wanted if self.wanted in kinds else next(iter(kinds), "")
+        self.tabs.set_value(name)
+        if name:
+            if name not in self.views:
+                self.views[name] = view = kinds[name](self.document)
+                view.setObjectName(f"view.{name}")
+                view.setAccessibleName(view.title)
+                view.setAccessibleDescription(view.help)
+                self._stack.addWidget(view)
+            self._stack.setCurrentWidget(self.views[name])
+            self.views[name].setEnabled(not restrictions.is_locked(f"view.{name}"))
+        self.setVisible(bool(name) and not restrictions.is_hidden(f"panel.{self.panel}"))
+        self._fed = None
+        self.flush()
+        self.offer_changed.emit()
+
+    def _snapshot_changed(self) -> None:
+        snapshot = self.document.snapshot
+        if snapshot and snapshot.experiment is not self._judged:
+            self._offer()
+        elif not self.document.playing:
+            self.flush()
+        elif self.view and not self._feeding.isActive():
+            gap = max(1 / self.view.most_per_second - 0.012, min(self._cost / SHARE_OF_TIME, 1))
+            self._feeding.start(max(0, int(1000 * (self._fed_at + gap - time.perf_counter()))))
+
+    def _feed(self) -> None:
+        # One view a turn of the event loop: input gets in between, and each is timed alone.
+        now = time.perf_counter()
+        if now < ViewHost._turn_ends:
+            self._feeding.start(0)
+            return
+        ViewHost._turn_ends = now + 0.05
+        self._fed_at, self._cpu_before = now, time.thread_time()
+        self._timing.start()
+        self.flush()
+
+    def _note_cost(self) -> None:
+        ViewHost._turn_ends = 0.0
+        self._cost += 0.2 * (time.thread_time() - self._cpu_before - self._cost)

@@ -1,0 +1,63 @@
+"""What the window is made of. Each entry is one line, and is imported when first needed.
+
+A target is `module:name` under `rlstudio.gui`.
+"""
+
+import pkgutil
+from typing import Any, Literal, NamedTuple
+
+Place = Literal["stage", "side", "strip", "plots", "timeline"]
+
+
+class ViewEntry(NamedTuple):
+    place: Place
+    target: str
+    """A `View`. Those that apply in one place are its tabs, in this order."""
+
+
+class WorkspaceEntry(NamedTuple):
+    title: str
+    target: str
+    """A widget, called with the main window."""
+
+
+class CommandEntry(NamedTuple):
+    menu: str
+    """File, Edit, Run, View or Help; `File/Export` makes a submenu."""
+    title: str
+    target: str
+    """A function, called with the main window."""
+    shortcut: str = ""
+    icon: str = ""
+    """With an icon, the command is in the top bar too."""
+
+
+VIEWS: dict[str, ViewEntry] = {
+    # The stage.
+    # The side panel.
+    # The strip under the stage.
+    # The plots.
+    # The row under the plots.
+}
+
+EDITORS: dict[str, str] = {
+    # A `SettingEditor` for a dotted key, in place of the one that its type would get.
+}
+
+WORKSPACES: dict[str, WorkspaceEntry] = {
+    "train": WorkspaceEntry("Train", "train:TrainWorkspace"),
+}
+
+COMMANDS: dict[str, CommandEntry] = {}
+
+EXTENSIONS: list[str] = [
+    # Functions called with the main window once its first run is ready.
+]
+
+OPENERS: dict[str, str] = {
+    # By file suffix, a function called with the main window and a path that is opened or dropped.
+}
+
+
+def load(target: str) -> Any:
+    return pkgutil.resolve_name(f"rlstudio.gui.{target}")

@@ -1,0 +1,75 @@
+"""A field for a number of any size, typed as people type it."""
+
+import math
+import re
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QLineEdit
+
+from rlstudio.errors import InputError
+from rlstudio.gui.widgets.basics import set_role
+
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+_SUFFIXES = {"k": 1e3, "m": 1e6, "%": 0.01}
+
+
+def parse_number(text: str, *, whole: bool = False) -> float:
+    """Reads 1e-4, 50,000, 50k, 10% and 0,95."""
+    plain = "".join(text.split()).replace("−", "-").lower()
+    factor = _SUFFIXES.get(plain[-1:], 1)
+    plain = plain if factor == 1 else plain[:-1]
+    if not whole and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", plain):
+        either = f"{plain.replace(',', '')} or {plain.replace(',', '.')}"
+        raise InputError(f"the comma can be read in two ways; type {either}")
+    plain = plain.replace(",", "" if _GROUPED.fullmatch(plain) else ".")
+    try:
+        # A seed can have more digits than a float keeps.
+        if whole and factor == 1 and plain.isdecimal():
+            return int(plain)
+        value = float(f"{float(plain) * factor:.15g}")
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value) or (whole and not value.is_integer()):
+        raise InputError(f"“{text.strip()}” is not a {'whole ' if whole else ''}number")
+    return int(value) if whole else value
+
+
+class NumberField(QLineEdit):
+    """Commits on Enter or on leaving. An `optional` field that is emptied commits None."""
+
+    committed = Signal(object)
+    rejected = Signal(str)
+
+    def __init__(
+        self, value: float | None = None, *, whole: bool = False, optional: bool = False
+    ) -> None:
+        super().__init__()
+        self.whole, self.optional = whole, optional
+        self.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.set_value(value)
+        self.editingFinished.connect(self._commit)
+
+    def set_value(self, value: float | None) -> None:
+        self.value = value
+        self.setText("" if value is None else f"{int(value):,}" if self.whole else f"{value:.10g}")
+        self.setCursorPosition(0)
+        set_role(self, "")
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and self.isModified():
+            self.set_value(self.value)
+        else:
+            super().keyPressEvent(event)
+
+    def _commit(self) -> None:
+        if not self.isModified():
+            return
+        try:
+            is_unset = self.optional and not self.text().strip()
+            self.set_value(None if is_unset else parse_number(self.text(), whole=self.whole))
+        except InputError as error:
+            set_role(self, "invalid")
+            self.rejected.emit(error.reason)
+        else:
+            self.committed.emit(self.value)

@@ -1,0 +1,62 @@
+"""A pyqtgraph plot in the theme's colours."""
+
+from collections.abc import Sequence
+
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPen
+from PySide6.QtWidgets import QFrame
+
+from rlstudio.gui.text import compact
+from rlstudio.gui.theme import theme, themes
+
+
+def pen(token: str | int, width: float = 1, alpha: float = 1, *, dashed: bool = False) -> QPen:
+    """A pen in a token's or a series' colour. One wider than 1 is slow on noisy curves."""
+    style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+    return pg.mkPen(theme().color(token, alpha), width=width, style=style)
+
+
+class _Axis(pg.AxisItem):
+    def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
+        if self.logMode:
+            return [compact(10.0**value) for value in values]
+        return [compact(round(value / spacing) * spacing) for value in values]
+
+
+class Plot(pg.PlotWidget):
+    """Quiet axes, no menu and no mouse zoom. Set your own pens again on `themes.changed`."""
+
+    def __init__(self, x_label: str = "", y_label: str = "") -> None:
+        axes = {side: _Axis(side, maxTickLength=0) for side in ("left", "bottom")}
+        super().__init__(axisItems=axes, enableMenu=False)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setAntialiasing(True)
+        self.plotItem.hideButtons()
+        self.plotItem.setMouseEnabled(False, False)
+        self.plotItem.showGrid(x=False, y=True, alpha=1.0)
+        self.plotItem.layout.setContentsMargins(0, 6, 10, 0)
+        for axis in axes.values():
+            axis.enableAutoSIPrefix(False)
+            axis.setStyle(maxTickLevel=0, maxTextLevel=0, hideOverlappingLabels=False)
+            axis.setZValue(-1000)
+        self.set_labels(x_label, y_label)
+        themes.changed.connect(self._restyle)
+
+    def set_labels(self, x_label: str, y_label: str = "") -> None:
+        """The labels are HTML: escape users' text."""
+        self._labels = {"bottom": x_label, "left": y_label}
+        self._restyle()
+
+    def _restyle(self) -> None:
+        tokens = theme()
+        self.setBackground(tokens.surface)
+        for side, label in self._labels.items():
+            axis = self.plotItem.getAxis(side)
+            axis.setPen(pen("faint") if side == "bottom" else pg.mkPen(None))
+            axis.setTickPen(pen("border"))
+            axis.setTextPen(tokens.color("muted"))
+            axis.setTickFont(tokens.font("caption"))
+            axis.label.setFont(tokens.font("caption"))
+            axis.setLabel(label, color=tokens.muted)

@@ -1,0 +1,125 @@
+"""The thread that owns a run. Nothing else touches one."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from PySide6.QtCore import QObject, QThread, Signal
+
+from rlstudio.gui.keeper import Keeper
+from rlstudio.gui.pacing import Pacer
+
+if TYPE_CHECKING:
+    from rlstudio.engine.run import Run
+    from rlstudio.engine.snapshot import Snapshot
+
+CURVE_SECONDS = 0.1
+Advance = Callable[["Run", int], bool]
+"""Takes up to that many steps, and says whether there is more to do."""
+
+
+class Frame(NamedTuple):
+    keeper: Keeper
+    snapshot: Snapshot
+    curves: Any
+
+
+class Job(NamedTuple):
+    work: Callable[[], Any]
+    finish: Callable[[Any, Exception | None], None]
+    """Called in the window's thread, with the result or the error."""
+    changes: bool
+
+
+class Worker(QThread):
+    """Runs jobs in order, and between them advances the run in short slices."""
+
+    delivered = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        # numba overflows the 512 KB that macOS gives a thread.
+        self.setStackSize(16 * 2**20)
+        self.jobs: SimpleQueue[Job | None] = SimpleQueue()
+        self.results: SimpleQueue[tuple[Job, Any, Exception | None]] = SimpleQueue()
+        self.keeper: Keeper | None = None
+        self.frame: Frame | None = None
+        self.frame_wanted = False
+        self.pacer = Pacer()
+        self.driver: tuple[Advance, Job] | None = None
+        """While playing: how to advance, and the job that is finished when that stops."""
+        self._is_stale = False
+        self._curves_due = 0.0
+
+    def run(self) -> None:
+        while True:
+            try:
+                job = self.jobs.get(timeout=self.pacer.rest() if self.driver else None)
+            except Empty:
+                pass
+            else:
+                if job is None:
+                    return
+                self._do(job)
+            if self.jobs.empty():
+                self._take_slice()
+
+    def current(self) -> Run:
+        assert self.keeper
+        return self.keeper.open()
+
+    def _do(self, job: Job) -> None:
+        result, failure = None, None
+        try:
+            result = job.work()
+        except Exception as error:
+            failure = error
+        if job.changes:
+            self.pacer.restart(time.perf_counter())
+        self._deliver(job, result, failure)
+
+    def _deliver(self, job: Job, result: Any, failure: Exception | None) -> None:
+        if job.changes and self.keeper:
+            try:
+                self._publish(with_curves=True)
+            except Exception as error:
+                failure = failure or error
+        self.results.put((job, result, failure))
+        self.delivered.emit()
+
+    def _take_slice(self) -> None:
+        driver = self.driver
+        if not driver or not self.keeper:
+            return
+        advance, ending = driver
+        failure, goes_on = None, True
+        try:
+            started = time.perf_counter()
+            if steps := self.pacer.due(started):
+                goes_on = advance(self.current(), steps)
+                self.pacer.took(steps, time.perf_counter() - started)
+                self._is_stale = True
+            is_slow = self.pacer.rest() > CURVE_SECONDS / 4
+            if self._is_stale and (self.frame_wanted or is_slow):
+                self._publish(with_curves=is_slow or started >= self._curves_due)
+        except Exception as error:
+            failure = error
+        if failure or not goes_on:
+            self.driver = None
+            self._deliver(ending, None, failure)
+
+    def _publish(self, *, with_curves: bool) -> None:
+        assert self.keeper
+        run = self.current()
+        if with_curves or not self.frame:
+            started = time.perf_counter()
+            curves = run.curves()
+            now = time.perf_counter()
+            self._curves_due = now + max(CURVE_SECONDS, 40 * (now - started))
+        else:
+            curves = self.frame.curves
+        self.frame_wanted = self._is_stale = False
+        self.frame = Frame(self.keeper, run.snapshot(), curves)

@@ -1,0 +1,86 @@
+import pytest
+from PySide6.QtCore import QEvent, Qt, QThread
+from shiboken6 import isValid
+
+from rlstudio.gui.document import Document
+from rlstudio.gui.theme import apply_theme
+
+
+@pytest.fixture(autouse=True)
+def nothing_left_running(qapp, monkeypatch):
+    """Each test starts in the light theme, and ends with its threads stopped."""
+    apply_theme("light")
+    threads, start = [], QThread.start
+    monkeypatch.setattr(QThread, "start", lambda self, *a: (threads.append(self), start(self, *a)))
+    yield
+    leaked = [thread for thread in threads if isValid(thread) and thread.isRunning()]
+    for thread in leaked:
+        if isinstance(thread.parent(), Document):
+            thread.parent().close()
+    qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    assert not leaked
+
+
+@pytest.fixture
+def open_document(qtbot):
+    """Opens a source or an Experiment, and waits for its first snapshot."""
+    opened = []
+
+    def make(source="cliff-q-learning"):
+        opened.append(Document(source))
+        opened[-1].wait()
+        return opened[-1]
+
+    yield make
+    for document in opened:
+        document.close()
+
+
+@pytest.fixture
+def document(open_document):
+    return open_document()
+
+
+@pytest.fixture
+def open_window(qtbot):
+    """Shows the real window on a source or an Experiment, with its first run ready."""
+    from rlstudio.gui.window import MainWindow
+
+    opened = []
+
+    def make(source="cliff-q-learning"):
+        window = MainWindow(source)
+        opened.append(window)
+        window.resize(1280, 720)
+        window.show()
+        qtbot.waitExposed(window)
+        window.settle()
+        return window
+
+    yield make
+    for window in opened:
+        window.close()
+        window.deleteLater()
+
+
+@pytest.fixture
+def window(open_window):
+    return open_window()
+
+
+@pytest.fixture
+def click(qtbot):
+    return lambda widget: qtbot.mouseClick(widget, Qt.MouseButton.LeftButton)
+
+
+@pytest.fixture
+def type_into(qtbot):
+    """Replaces a field's text by typing, then presses Enter."""
+
+    def type_text(field, text):
+        field.selectAll()
+        qtbot.keyClick(field, Qt.Key.Key_Delete)
+        qtbot.keyClicks(field, text)
+        qtbot.keyClick(field, Qt.Key.Key_Return)
+
+    return type_text
