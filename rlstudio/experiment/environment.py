@@ -1,6 +1,34 @@
 """The `environment` section: which world, and how it is set up."""
 
-from rlstudio.experiment.setting import MOST_STEPS, Section, setting
+from typing import Any, Literal, Self
+
+from pydantic import model_validator
+
+from rlstudio.errors import InputError
+from rlstudio.experiment.grid import MOST_REWARD, Cell, Grid
+from rlstudio.experiment.mdp import Transitions, action_names, start_names, state_names
+from rlstudio.experiment.setting import MOST_STEPS, Section, plain, setting
+from rlstudio.experiment.worlds import GYMNASIUM, WORLDS, WorldEntry
+
+COMMON_KEYS = ("name", "time_limit", "reward_noise")
+DRAWN_KEYS = ("map", "cells", "transitions", "start")
+"""Settings that the grid and MDP editors change, and a form leaves out."""
+_REWARD = {"ge": -MOST_REWARD, "le": MOST_REWARD}
+
+
+def _own(key: str, title: str, help: str, live: bool = True, **options: Any) -> Any:
+    """A setting of some worlds only. Its default is in their entries; elsewhere it is None."""
+
+    def applies(experiment: Any) -> bool:
+        return key in experiment.environment.entry.settings
+
+    return setting(None, title, help, live=live, when=applies, **options)
+
+
+def _built_in_name(name: str) -> str:
+    """The name as it is listed, whatever its case and with or without its version."""
+    spellings = ((known, (plain(known), plain(known.split("-v")[0]))) for known in WORLDS)
+    return next((known for known, forms in spellings if plain(name) in forms), name.strip())
 
 
 class Environment(Section):
@@ -28,3 +56,102 @@ class Environment(Section):
         le=1e6,
         live=True,
     )
+    gravity: float = _own("gravity", "Gravity", "The pull downward.", unit="m/s²", ge=0, le=30)
+    pole_length: float = _own(
+        "pole_length", "Pole length", "Of each pole, from end to end.", unit="m", ge=0.1, le=4
+    )
+    pole_mass: float = _own(
+        "pole_mass", "Pole mass", "Of each pole.", unit="kg", ge=0.01, le=10, log=True
+    )
+    force: float = _own("force", "Force", "How hard the cart is pushed.", unit="N", ge=0, le=50)
+    engine: float = _own(
+        "engine", "Engine", "The car's power, against its usual.", unit="×", ge=0, le=5
+    )
+    torque: float = _own("torque", "Torque", "The motor's strongest turn.", unit="N·m", ge=0, le=10)
+    torques: int = _own(
+        "torques", "Torques", "How many evenly spaced torques there are.", live=False, ge=2, le=21
+    )
+    slippery: bool = _own("slippery", "Slippery", "Two moves in three go sideways.")
+    map: str = _own("map", "Map", "Rows of . for floor, # for a wall, S for a start, and letters.")
+    cells: dict[str, Cell] = _own("cells", "Cells", "What the other letters of the map mean.")
+    slip: float = _own(
+        "slip", "Slip", "The chance that a move goes sideways, half to each side.", ge=0, le=1
+    )
+    step_reward: float = _own(
+        "step_reward", "Step reward", "Paid by each cell that has no reward of its own.", **_REWARD
+    )
+    bump_reward: float | None = _own(
+        "bump_reward", "Bump reward", "Paid instead on bumping into a wall or the edge.", **_REWARD
+    )
+    reward_on: Literal["entering", "leaving"] = _own(
+        "reward_on", "Reward on", "Whether the cell arrived in pays, or the cell acted in."
+    )
+    transitions: Transitions = _own(
+        "transitions",
+        "Transitions",
+        "Rows of state, action, next_state, probability and reward, or a CSV file of them.",
+    )
+    start: str | tuple[str, ...] | None = _own(
+        "start", "Start", "The state that episodes start in, or several. By default, the first."
+    )
+    options: dict[str, bool | int | float | str] = _own(
+        "options", "Options", "Keyword arguments for the Gymnasium environment.", live=False
+    )
+
+    @property
+    def entry(self) -> WorldEntry:
+        return WORLDS.get(self.name, GYMNASIUM)
+
+    @property
+    def grid(self) -> Grid | None:
+        """What to draw, if the world looks like a grid. It can be edited if `map` is set."""
+        if self.map is not None:
+            return Grid.parse(self.map, self.cells)
+        picture = self.entry.picture
+        if picture is None:
+            return None
+        return Grid.parse(picture["map"], {x: Cell(**cell) for x, cell in picture["cells"].items()})
+
+    def has_same_shape(self, other: "Environment") -> bool:
+        """Whether states and actions are the same, so that a run can go on in the other world."""
+        return self.name == other.name and self._shape() == other._shape()
+
+    def _shape(self) -> Any:
+        if rows := self.transitions:
+            return state_names(rows), action_names(rows), {row[:2] for row in rows}
+        return self.map and Grid.parse(self.map, self.cells).shape
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_the_worlds_defaults(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        respell: Any = cls._respell
+        given = {key: value for key, value in respell(given).items() if value is not None}
+        name = given.get("name", cls.model_fields["name"].default)
+        if not isinstance(name, str):
+            return given
+        if ":" in name:
+            reason = "an id with a colon would run code; load the environment's Python file instead"
+            raise InputError(reason, "name")
+        name = _built_in_name(name)
+        defaults = dict(WORLDS.get(name, GYMNASIUM).settings)
+        for key in given:
+            if key in cls.model_fields and key not in (*COMMON_KEYS, *defaults):
+                owner = next((n for n, world in WORLDS.items() if key in world.settings), "")
+                reason = f"{name} has no such setting; remove it, or choose a world such as {owner}"
+                raise InputError(reason, key)
+        # The sample that an empty editor opens with must not leak into a user's own world.
+        if name == "grid" and "map" in given:
+            defaults["cells"] = {}
+        if "transitions" in given:
+            del defaults["start"]
+        return defaults | given | {"name": name}
+
+    @model_validator(mode="after")
+    def _can_be_played(self) -> Self:
+        if self.map is not None:
+            Grid.parse(self.map, self.cells).check()
+        if self.transitions:
+            start_names(self.transitions, self.start)
+        return self

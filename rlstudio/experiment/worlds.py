@@ -1,6 +1,9 @@
 """The built-in worlds, by name. Adding one takes its file and a line here."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+from rlstudio.experiment import textbook
 
 Observations = Literal["finite", "continuous", "pixels"]
 
@@ -10,6 +13,58 @@ class WorldEntry(NamedTuple):
     observations: Observations
     builder: str
     """`module:callable`, called with (environment settings, Random). Imported on first use."""
+    scene: str = "frames"
+    """How the window draws it. `frames` shows the pictures that the world itself makes."""
+    settings: Mapping[str, Any] = {}
+    """The environment settings that belong to this world, with their defaults."""
+    picture: Mapping[str, Any] | None = None
+    """The `map` and `cells` of a world that looks like a grid but cannot be edited."""
 
 
-WORLDS: dict[str, WorldEntry] = {}
+def _physics(title: str, module: str, **settings: Any) -> WorldEntry:
+    return WorldEntry(title, "continuous", f"rlstudio.worlds.{module}:{title}", module, settings)
+
+
+def _finite(
+    title: str, scene: str, settings: Mapping[str, Any], picture: Mapping[str, Any] | None = None
+) -> WorldEntry:
+    builder = "rlstudio.worlds.finite:FiniteWorld"
+    return WorldEntry(title, "finite", builder, scene, settings, picture)
+
+
+GYMNASIUM = WorldEntry(
+    "Gymnasium", "continuous", "rlstudio.worlds.adapter:GymnasiumWorld", settings={"options": {}}
+)
+"""Stands for any name that is not listed below."""
+
+WORLDS: dict[str, WorldEntry] = {
+    "CartPole-v1": _physics(
+        "CartPole", "cartpole", gravity=9.8, pole_length=1.0, pole_mass=0.1, force=10.0
+    ),
+    "MountainCar-v0": _physics("MountainCar", "mountaincar", gravity=9.8, engine=1.0),
+    "Acrobot-v1": _physics(
+        "Acrobot", "acrobot", gravity=9.8, pole_length=1.0, pole_mass=1.0, torque=1.0
+    ),
+    "Pendulum-v1": _physics(
+        "Pendulum", "pendulum", gravity=10.0, pole_length=1.0, pole_mass=1.0, torque=2.0, torques=3
+    ),
+    "LunarLander-v3": GYMNASIUM._replace(title="LunarLander"),
+    "grid": _finite("Your own grid", "grid", textbook.GRID),
+    "maze": _finite("Slippery maze", "grid", textbook.MAZE),
+    "four-by-three": _finite("4×3 world", "grid", textbook.FOUR_BY_THREE),
+    "jump-grid": _finite("5×5 grid with jumps", "grid", textbook.JUMPS),
+    "windy-grid": _finite("Windy grid", "grid", textbook.WINDY),
+    "cliff": _finite("Cliff, editable", "grid", textbook.CLIFF),
+    "dyna-maze": _finite("Dyna maze", "grid", textbook.DYNA_MAZE),
+    "FrozenLake-v1": _finite("FrozenLake", "grid", {"slippery": True}, textbook.LAKE),
+    "FrozenLake8x8-v1": _finite("FrozenLake 8×8", "grid", {"slippery": True}, textbook.LARGE_LAKE),
+    "CliffWalking-v1": _finite("CliffWalking", "grid", {"slippery": False}, textbook.CLIFF),
+    "Taxi-v4": _finite("Taxi", "taxi", {}, textbook.TAXI),
+    "Blackjack-v1": _finite("Blackjack", "blackjack", {}),
+    "mdp": _finite("Your own MDP", "graph", textbook.MDP),
+    "company": _finite("Company", "graph", textbook.COMPANY),
+    "random-walk": _finite("Random walk", "graph", textbook.RANDOM_WALK),
+    "maximisation-bias": _finite("Maximisation bias", "graph", textbook.MAXIMISATION_BIAS),
+    "baird": _finite("Baird's counterexample", "graph", textbook.BAIRD),
+    "two-states": _finite("Two states", "graph", textbook.TWO_STATES),
+}

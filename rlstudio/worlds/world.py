@@ -47,6 +47,29 @@ class Layout:
         return int(np.prod(self.shape))
 
 
+def vector_layout(
+    action_names: tuple[str, ...],
+    ranges: dict[str, tuple[float, float]],
+    time_limit: int,
+    steps_per_second: float,
+) -> Layout:
+    """For a world whose observation is one number for each of these named working ranges."""
+    low, high = np.array(list(ranges.values()), float).T.copy()
+    shape = (len(ranges),)
+    return Layout(action_names, tuple(ranges), low, high, shape, time_limit, steps_per_second)
+
+
+def table_layout(
+    table: TransitionTable, dimension_names: tuple[str, ...], time_limit: int = DEFAULT_TIME_LIMIT
+) -> Layout:
+    low = table.coordinates.min(axis=0)
+    high = np.maximum(table.coordinates.max(axis=0), low + 1)
+    states = len(table.state_names)
+    return Layout(
+        table.action_names, dimension_names, low, high, (1,), time_limit, 5, table, states
+    )
+
+
 class World(Part):
     """The time limit and reward noise are the loop's business, not a world's."""
 
@@ -59,6 +82,8 @@ class World(Part):
     """The world cut the episode off for a reason of its own."""
     random: Saved[Random]
     layout: Layout
+    caution: str = ""
+    """Something that the user should be told, such as that a restored episode did not repeat."""
 
     def __init__(self, layout: Layout, random: Random, pose_size: int = 0) -> None:
         self.layout = layout
