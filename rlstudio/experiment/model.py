@@ -16,10 +16,31 @@ def _of_kind(*kinds: str) -> Any:
 
 
 class Layer(Section):
-    units: int = setting(64, "Units", "The width of this layer.", ge=1, le=8192, log=True)
+    """Weighted sums, then normalisation, activation, dropout and skip, in that order."""
+
+    kind: Literal["dense", "convolution"] = setting(
+        "dense", "Kind", "A dense unit reads every input; a filter slides over an image."
+    )
+    units: int = setting(
+        64, "Units", "The width of this layer, or its number of filters.", ge=1, le=8192, log=True
+    )
     activation: Activation = setting("relu", "Activation", "What each unit applies to its sum.")
-    mean: float = setting(0.0, "Mean", "Where a Gaussian unit peaks.")
-    width: float = setting(1.0, "Width", "How wide a Gaussian unit's peak is.", gt=0)
+    mean: float = setting(0.0, "Mean", "Where a Gaussian unit peaks.", ge=-1e6, le=1e6)
+    width: float = setting(1.0, "Width", "How wide a Gaussian unit's peak is.", ge=1e-6, le=1e6)
+    kernel: int = setting(3, "Kernel", "The side of a filter.", unit="pixels", ge=1, le=256)
+    stride: int = setting(1, "Stride", "How far a filter moves.", unit="pixels", ge=1, le=256)
+    padding: int = setting(
+        0, "Padding", "Zeros added at each edge of the image.", unit="pixels", ge=0, le=256
+    )
+    norm: Literal["none", "batch", "layer"] = setting(
+        "none",
+        "Normalise",
+        "Standardise the sums: each unit's over the batch, or each example's over the layer.",
+    )
+    dropout: float = setting(
+        0.0, "Dropout", "The share of units silenced at random in each update.", ge=0, lt=1
+    )
+    skip: bool = setting(False, "Skip", "Add the layer's input to its output.")
 
 
 class Model(Section):
@@ -46,6 +67,12 @@ class Model(Section):
         "The layers between the inputs and the outputs.",
         max_length=64,
         main=True,
+        when=_of_kind("network"),
+    )
+    dueling: bool = setting(
+        False,
+        "Dueling head",
+        "Learn the state's value and each action's advantage apart, and add them.",
         when=_of_kind("network"),
     )
     optimizer: Literal["sgd", "momentum", "rmsprop", "adam"] = setting(
@@ -81,5 +108,14 @@ class Model(Section):
         when=_of_kind("linear"),
     )
     backend: Literal["auto", "compiled", "torch"] = setting(
-        "auto", "Back end", "What computes the network.", when=_of_kind("network")
+        "auto",
+        "Back end",
+        "What computes the network. Auto compiles plain dense stacks and gives the rest to torch.",
+        when=_of_kind("network"),
+    )
+    device: Literal["cpu", "cuda", "mps"] = setting(
+        "cpu",
+        "Device",
+        "Where torch computes: the processor, an NVIDIA GPU (cuda) or an Apple one (mps).",
+        when=_of_kind("network"),
     )

@@ -1,0 +1,1 @@
+"""The compiled back end: plain stacks of dense layers."""
