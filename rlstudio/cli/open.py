@@ -2,14 +2,16 @@
 
 import argparse
 
-from rlstudio.cli.options import SOURCE_HELP
+from rlstudio.cli.options import SOURCE_HELP, add_environment_file, load_environment_files
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", nargs="?", help=SOURCE_HELP)
+    add_environment_file(parser)
 
 
 def perform(args: argparse.Namespace) -> int:
     from rlstudio.gui.app import open_window
 
+    load_environment_files(args)
     return open_window(args.source)

@@ -2,9 +2,11 @@
 
 import argparse
 import json
+from pathlib import Path
 from typing import Any
 
 from rlstudio.errors import InputError
+from rlstudio.worlds.user_code import load_environment_file
 
 SOURCE_HELP = "a preset's name, an experiment (.toml) or a saved run (.rlrun)"
 
@@ -25,6 +27,22 @@ def add_set(parser: argparse.ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="change a setting, such as learner.discount=0.9; `none` switches a section off",
     )
+
+
+def add_environment_file(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--environment-file",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE.py",
+        help="run this Python file, so that its Gymnasium environments can be named",
+    )
+
+
+def load_environment_files(args: argparse.Namespace) -> None:
+    for path in args.environment_file:
+        load_environment_file(path)
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

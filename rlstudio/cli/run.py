@@ -11,7 +11,16 @@ from typing import TYPE_CHECKING, Any
 
 from tqdm import tqdm
 
-from rlstudio.cli.options import SOURCE_HELP, add_json, add_set, changes_of, count, print_json
+from rlstudio.cli.options import (
+    SOURCE_HELP,
+    add_environment_file,
+    add_json,
+    add_set,
+    changes_of,
+    count,
+    load_environment_files,
+    print_json,
+)
 from rlstudio.errors import InputError
 from rlstudio.storage.files import require_writable
 from rlstudio.storage.sources import load
@@ -25,6 +34,7 @@ SLICE_SECONDS = 0.1
 def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", help=SOURCE_HELP)
     add_set(parser)
+    add_environment_file(parser)
     parser.add_argument("--seed", type=int)
     parser.add_argument("--steps", type=count, help="stop at this many steps in all")
     parser.add_argument("--out", type=Path, metavar="FILE.rlrun", help="save the run")
@@ -39,6 +49,7 @@ def perform(args: argparse.Namespace) -> int:
         require_writable(args.out)
     # A user's environment may print, and standard output is for the result alone.
     with contextlib.redirect_stdout(sys.stderr):
+        load_environment_files(args)
         run = load(args.source, changes)
         from rlstudio.engine.summary import summary
 

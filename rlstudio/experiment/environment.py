@@ -22,7 +22,11 @@ def _own(key: str, title: str, help: str, live: bool = True, **options: Any) -> 
     def applies(experiment: Any) -> bool:
         return key in experiment.environment.entry.settings
 
-    return setting(None, title, help, live=live, when=applies, **options)
+    return setting(None, title, help, live=live, live_if=_keeps_shape, when=applies, **options)
+
+
+def _keeps_shape(old: Any, new: Any) -> bool:
+    return old.environment.has_same_shape(new.environment)
 
 
 def _built_in_name(name: str) -> str:

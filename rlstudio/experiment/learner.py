@@ -152,6 +152,30 @@ class Learner(Section):
         log=True,
         when=uses("optimism"),
     )
+    tolerance: float = setting(
+        1e-6,
+        "Tolerance",
+        "Stop after a sweep that changes no value by more than this.",
+        symbol="θ",
+        ge=0,
+        le=1e6,
+        live=True,
+        main=True,
+        log=True,
+        when=uses("tolerance"),
+    )
+    evaluation_sweeps: int = setting(
+        5,
+        "Evaluation sweeps",
+        "Sweeps that evaluate the policy after each one that improves it. 0 is value iteration.",
+        symbol="k",
+        ge=0,
+        le=10_000,
+        live=True,
+        main=True,
+        log=True,
+        when=uses("evaluation_sweeps"),
+    )
     double: bool = setting(
         False,
         "Double DQN",

@@ -60,10 +60,16 @@ def transition(given: Any, row: int) -> Transition:
     )
 
 
-def check_sums(rows: Sequence[Transition], numbers: Iterable[int]) -> None:
-    """`numbers` are what the user calls the rows."""
+def check_rows(rows: Sequence[Transition], numbers: Iterable[int]) -> None:
+    """Check the rows against each other. `numbers` are what the user calls them."""
+    acting = {row.state for row in rows}
+    by_lower_case = {state.casefold(): state for state in acting}
     groups = defaultdict(list)
     for number, row in zip(numbers, rows, strict=True):
+        # Such a slip would silently make a terminal state.
+        if row.next_state not in acting and (meant := by_lower_case.get(row.next_state.casefold())):
+            reason = f"{row.next_state!r} differs from the state {meant!r} only in case"
+            raise InputError(f"row {number}: {reason}; spell them alike, or rename one")
         groups[row.state, row.action].append((number, row.probability))
     for (state, action), members in groups.items():
         total = sum(probability for _, probability in members)
@@ -98,8 +104,8 @@ def start_names(rows: Sequence[Transition], start: str | Sequence[str] | None) -
 
 def _number(given: Any, low: float, high: float, column: str, row: int) -> float:
     try:
-        top, _, bottom = str(given).partition("/")
-        value = float(top) / float(bottom or 1)
+        top, is_fraction, bottom = str(given).replace("−", "-").replace("%", "/100").partition("/")
+        value = float(top) / (float(bottom) if is_fraction else 1)
     except (ValueError, ZeroDivisionError):
         value = math.nan
     if math.isnan(value):
@@ -117,7 +123,7 @@ def _read_rows(given: Any) -> tuple[Transition, ...]:
     if len(given) > MOST_ROWS:
         raise InputError(f"an MDP has at most {MOST_ROWS:,} rows")
     rows = tuple(transition(row, number) for number, row in enumerate(given, 1))
-    check_sums(rows, range(1, len(rows) + 1))
+    check_rows(rows, range(1, len(rows) + 1))
     if len(state_names(rows)) * len(action_names(rows)) > MOST_PAIRS:
         raise InputError(f"states × actions is over {MOST_PAIRS:,}; let states share action names")
     return rows

@@ -24,4 +24,19 @@ RULES = {
     "q-learning": _rule("Q-learning", "control", "control:q_learning", f"{_TD} double"),
     "sarsa": _rule("Sarsa", "control", "control:sarsa", _TD),
     "expected-sarsa": _rule("Expected Sarsa", "control", "control:expected_sarsa", _TD),
+    "policy-evaluation": _rule(
+        "Policy evaluation", "planning", "planning_sweeps:PolicyEvaluation", "tolerance policy"
+    ),
+    "value-iteration": _rule(
+        "Value iteration", "planning", "planning_sweeps:ValueIteration", "tolerance"
+    ),
+    "policy-iteration": _rule(
+        "Policy iteration", "planning", "planning_policy_iteration:PolicyIteration"
+    ),
+    "modified-policy-iteration": _rule(
+        "Modified policy iteration",
+        "planning",
+        "planning_sweeps:ValueIteration",
+        "tolerance evaluation_sweeps",
+    ),
 }

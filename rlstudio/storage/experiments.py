@@ -11,6 +11,7 @@ from rlstudio.experiment.experiment import Experiment
 from rlstudio.experiment.keys import to_data
 from rlstudio.experiment.validation import validate
 from rlstudio.storage.files import read_text, replacing
+from rlstudio.storage.transitions import inline_transitions
 
 FORMAT_VERSION = 1
 
@@ -35,7 +36,7 @@ def read_experiment(path: Path) -> Experiment:
     require_version(data.pop("format", 1), FORMAT_VERSION, path)
     if not data:
         raise InputError(f"{path.name} holds no settings")
-    return validate(Experiment, data)
+    return validate(Experiment, inline_transitions(data, path.parent))
 
 
 def experiment_text(experiment: Experiment) -> str:

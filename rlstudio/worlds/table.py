@@ -86,11 +86,26 @@ class TransitionTable:
         return np.repeat(np.arange(self.allowed.size), np.diff(self.first))
 
     @functools.cached_property
+    def state(self) -> Ints:
+        """The state that each outcome starts from."""
+        return self.pair // len(self.action_names)
+
+    @functools.cached_property
+    def onward(self) -> Doubles:
+        """The weight of the next state's value in each outcome: its chance, or 0 at an end."""
+        return np.where(self.ends, 0.0, self.probability)
+
+    @functools.cached_property
+    def expected_reward(self) -> Doubles2:
+        """[state, action]"""
+        sums = np.bincount(self.pair, self.probability * self.reward, self.allowed.size)
+        return sums.reshape(self.allowed.shape)
+
+    @functools.cached_property
     def terminal(self) -> Flags:
         """The states in which nothing is left to do, walls among them. They are worth 0."""
-        state = self.pair // len(self.action_names)
-        matters = ~self.ends | (self.reward != 0) | (self.next_state != state)
-        return np.bincount(state[matters], minlength=len(self.state_names)) == 0
+        matters = ~self.ends | (self.reward != 0) | (self.next_state != self.state)
+        return np.bincount(self.state[matters], minlength=len(self.state_names)) == 0
 
     @functools.cached_property
     def cumulative(self) -> Doubles:

@@ -9,6 +9,9 @@ from pathlib import Path
 from rlstudio.errors import InputError
 from rlstudio.paths import PACKAGE
 
+LOADED_FILES: dict[Path, list[str]] = {}
+"""The files that the user has had run, and their ids. Worker processes must load them too."""
+
 
 class EnvironmentCodeError(InputError):
     """An exception inside an environment. `reason` ends with the environment's own traceback."""
@@ -60,4 +63,5 @@ def load_environment_file(path: Path) -> list[str]:
             raise EnvironmentCodeError.caused_by(error, path.name) from error
     if not registered():
         raise InputError(f"{path.name} has no environment; define a subclass of gymnasium.Env")
+    LOADED_FILES[path] = registered()
     return registered()

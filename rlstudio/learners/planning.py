@@ -1,0 +1,206 @@
+"""Dynamic programming on a world's table. The sweeps are synchronous, and start from zero."""
+
+from typing import Any
+
+import numpy as np
+
+from rlstudio.experiment.experiment import Experiment
+from rlstudio.kernels.arrays import Doubles, Doubles2, Flags2, Ints, copy, within
+from rlstudio.kernels.compiler import inline_kernel, kernel
+from rlstudio.kernels.methods import virtual
+from rlstudio.kernels.part import Saved
+from rlstudio.learners.agent import Agent
+from rlstudio.learners.assembly import allowed_actions, require_table
+from rlstudio.learners.clock import CONVERGED, DIVERGED
+from rlstudio.learners.learner import Sweeper
+from rlstudio.models.encoders import StateIndex
+from rlstudio.models.linear import Table
+from rlstudio.models.rows import Rows
+from rlstudio.worlds.table import TransitionTable
+from rlstudio.worlds.world import Layout, World
+
+# At discount 1, values may be seen to grow for this many sweeps before their limit is looked into.
+SWEEPS_BETWEEN_CHECKS = 100
+MOST_OUTCOMES_SHOWN = 200
+
+
+class PlannedAgent(Agent):
+    """Greedy in the latest action values. Its state values are those of the latest sweep."""
+
+    state_values: Saved[Table]
+
+    def __init__(self, layout: Layout) -> None:
+        encoder = StateIndex(layout.states)
+        worth = Table(encoder.inputs, np.zeros((layout.states, layout.actions)))
+        super().__init__(encoder, worth, allowed_actions(layout))
+        self.state_values = Table(encoder.inputs, np.zeros((layout.states, 1)))
+
+    @kernel
+    def worth(self, rows: Rows) -> float:
+        return self.state_values.weights[rows.indices[0, 0], 0]
+
+    def read(self, rows: Rows) -> tuple[Doubles2, Doubles]:
+        self.score(rows)
+        return rows.values, self.state_values.weights[rows.indices[:, 0], 0]
+
+
+class Planner(Sweeper):
+    """What the planners share. A sweep reads `previous`, and writes `values`."""
+
+    values: Doubles
+    worth: Doubles2
+    """The agent's V[state] and Q[state, action]."""
+    previous: Saved[Doubles]
+    chosen: Saved[Ints]
+    """The action that each state's policy takes."""
+    iterations: Saved[int]
+    change: Saved[float]
+    traced: Saved[int]
+    """The largest change of the latest sweep, and the state that it was in."""
+    traced_discount: Saved[float]
+    tolerance: float
+    allowed: Flags2
+    first: Ints
+    next_state: Ints
+    onward: Doubles
+    expected_reward: Doubles2
+    start: Doubles
+    table: TransitionTable
+
+    def __init__(self, experiment: Experiment, world: World) -> None:
+        table = require_table(experiment, world.layout)
+        agent = PlannedAgent(world.layout)
+        super().__init__(world, agent)
+        self.values = agent.state_values.weights.ravel()
+        self.worth = agent.model.named_arrays()["weight"].T
+        self.previous = np.zeros_like(self.values)
+        self.chosen = table.allowed.argmax(axis=1)
+        world.reset()
+
+    def configure(self, experiment: Experiment) -> None:
+        super().configure(experiment)
+        self.tolerance = experiment.learner.tolerance
+        self.table = table = require_table(experiment, self.world.layout)
+        self.allowed, self.first, self.next_state = table.allowed, table.first, table.next_state
+        self.onward, self.expected_reward = table.onward, table.expected_reward
+        self.start = table.start
+        self._no_limit: str | None = None
+
+    @inline_kernel
+    def backup(self, state: int, action: int) -> float:
+        """Q(s, a) = Σ p(s', r | s, a) [r + γ V(s')]"""
+        pair = np.uint64(state * self.allowed.shape[1] + action)
+        ahead = 0.0
+        for entry in range(np.uint64(self.first[pair]), np.uint64(self.first[pair + np.uint64(1)])):
+            ahead += self.onward[entry] * self.previous[np.uint64(self.next_state[entry])]
+        return self.expected_reward[np.uint64(state), np.uint64(action)] + self.discount * ahead
+
+    @inline_kernel
+    def begin_sweep(self) -> None:
+        copy(self.values, self.previous)
+
+    @kernel
+    def record_sweep(self) -> None:
+        change, traced, at_start = 0.0, 0, 0.0
+        for state in range(len(self.values)):
+            at_start += self.start[state] * self.values[state]
+            if abs(self.values[state] - self.previous[state]) > change:
+                change, traced = abs(self.values[state] - self.previous[state]), state
+        if change > 0.0:
+            self.traced = traced
+        self.change, self.traced_discount = change, self.discount
+        self.clock.updates += 1
+        self.history.add_loss(change)
+        self.history.add_step(self.clock, at_start, 0.0)
+
+    @kernel
+    def halt_if_done(self, may_stop: bool) -> None:
+        settled = may_stop and self.change <= self.tolerance
+        # A loop that pays less than the tolerance looks settled too.
+        in_doubt = settled or self.clock.steps % SWEEPS_BETWEEN_CHECKS == 0
+        if self.discount == 1.0 and self.change > 0.0 and in_doubt and self.has_no_limit():
+            self.clock.halt = DIVERGED
+        elif settled:
+            self.clock.halt = CONVERGED
+
+    @virtual
+    def has_no_limit(self) -> bool:
+        return bool(self.why_diverged())
+
+    def why_diverged(self) -> str:
+        # scipy is slow to import, and discounted sweeps do without it.
+        from rlstudio.worlds.limits import NoLimitError
+
+        if self._no_limit is None:
+            try:
+                self.require_limit()
+                self._no_limit = ""
+            except NoLimitError as error:
+                self._no_limit = error.reason
+        return self._no_limit
+
+    def require_limit(self) -> None:
+        from rlstudio.worlds.exact import require_limit
+
+        require_limit(self.table)
+
+    def action_shares(self, state: int) -> Doubles:
+        """How much each action counted in the state's latest backup."""
+        return (np.arange(self.allowed.shape[1]) == self.chosen[state]) * 1.0
+
+    def next_values(self) -> Doubles:
+        return self.previous
+
+    def last_update(self) -> dict[str, Any] | None:
+        """The backup that changed a value most. `target` is the sum over `outcomes` of
+        probability × (reward + discount × next_value), and it replaces the old value.
+        """
+        if not self.clock.updates:
+            return None
+        table, state = self.table, self.traced
+        shares, actions = self.action_shares(state), len(table.action_names)
+        entries = range(table.first[state * actions], table.first[(state + 1) * actions])
+        next_values = self.next_values()
+        outcomes = [
+            {
+                "action": int(table.pair[entry] % actions),
+                "next_state": table.state_names[table.next_state[entry]],
+                "probability": float(share * table.probability[entry]),
+                "reward": float(table.reward[entry]),
+                "next_value": float(
+                    0 if table.ends[entry] else next_values[table.next_state[entry]]
+                ),
+                "ends": bool(table.ends[entry]),
+            }
+            for entry in entries
+            if (share := shares[table.pair[entry] % actions])
+        ]
+        old, new = float(self.previous[state]), float(self.values[state])
+        return {
+            "kind": "backup",
+            "old": old,
+            "target": new,
+            "learning_rate": 1.0,
+            "new": new,
+            "error": new - old,
+            "state": table.state_names[state],
+            "observation": [state],
+            "action": int(shares.argmax()),
+            "discount": self.traced_discount,
+            "outcomes": outcomes[:MOST_OUTCOMES_SHOWN],
+            "outcome_count": len(outcomes),
+        }
+
+    def results(self) -> dict[str, Any]:
+        return {
+            "iterations": self.iterations,
+            "converged": self.clock.halt == CONVERGED,
+            "largest_change": self.change,
+        }
+
+    def seconds_per_step(self) -> float:
+        return 1e-6 + 2e-9 * len(self.next_state)
+
+    def is_valid(self) -> bool:
+        states, actions = self.allowed.shape
+        return within(self.chosen, actions) and within(self.traced, states)
