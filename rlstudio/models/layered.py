@@ -59,7 +59,9 @@ class Network(Model):
         A gradient at the outputs, (examples, outputs), is carried back through the layers.
         Nothing that learning depends on changes.
         """
-        features = self._features(given)
+        if isinstance(given, Rows):
+            given = self._features_of(given, slice(given.size))
+        features = np.asarray(given, np.float32).reshape(-1, self.inputs.features)
         if gradient is not None:
             gradient = np.broadcast_to(gradient, (len(features), self.outputs)).astype(np.float32)
         return self._look_inside(features, gradient)
@@ -97,14 +99,13 @@ class Network(Model):
             squares = [np.square(weight, dtype=np.float64).sum() for weight in weights]
         return {"gradient_sizes": np.sqrt(squares)}
 
-    def _features(self, given: Rows | np.ndarray) -> np.ndarray:
-        if not isinstance(given, Rows):
-            return np.array(given, np.float32).reshape(-1, self.inputs.features)
+    def _features_of(self, rows: Rows, some: slice) -> np.ndarray:
+        """Every feature of these rows, the zeros too."""
+        amounts = rows.amounts[some]
         if self.inputs.dense:
-            return given.amounts[: given.size].copy()
-        features = np.zeros((given.size, self.inputs.features), np.float32)
-        places = np.arange(given.size)[:, None], given.indices[: given.size]
-        np.add.at(features, places, given.amounts[: given.size])
+            return amounts
+        features = np.zeros((len(amounts), self.inputs.features), np.float32)
+        np.add.at(features, (np.arange(len(amounts))[:, None], rows.indices[some]), amounts)
         return features
 
     def _look_inside(self, features: np.ndarray, gradient: np.ndarray | None) -> Inside:

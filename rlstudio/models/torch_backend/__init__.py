@@ -1,0 +1,1 @@
+"""The torch back end. Nothing imports it until a network needs it."""
