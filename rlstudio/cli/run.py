@@ -123,7 +123,8 @@ def _report(result: dict[str, Any]) -> str:
     if result.get("evaluation") is not None:
         lines.append(f"Greedy return: {result['evaluation']:.5g}")
     if "iterations" in result:
-        lines.append(f"Iterations: {result['iterations']}")
+        unsettled = ", not converged" if result.get("converged") is False else ""
+        lines.append(f"Iterations: {result['iterations']}{unsettled}")
     if 0 < len(result.get("values", ())) <= 50:
         width = max(map(len, result["values"]))
         for state, value in result["values"].items():

@@ -46,6 +46,8 @@ class Run:
 
     def _configure(self, experiment: Experiment) -> None:
         self.learner.configure(experiment)
+        if self.evaluations:
+            self.evaluations.best.adapt(experiment, self.layout)
         if self._player:
             self._player.configure(experiment)
         self.experiment = experiment
@@ -73,7 +75,7 @@ class Run:
     @property
     def best_agent(self) -> Agent | None:
         """The agent that scored highest in an evaluation so far."""
-        return self.evaluations and self.evaluations.best
+        return self.evaluations.best if self.evaluations else None
 
     @property
     def budget(self) -> tuple[int, int]:
@@ -98,9 +100,9 @@ class Run:
 
     @property
     def message(self) -> str:
-        """Why the run diverged, or nothing."""
+        """Why the run diverged, or why its world is not to be trusted, or nothing."""
         if self.clock.halt != DIVERGED:
-            return ""
+            return self.learner.world.caution
         return f"Diverged at step {self.steps:,}. {self.learner.why_diverged()}"
 
     def advance(self, steps: int) -> None:

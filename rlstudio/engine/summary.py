@@ -36,14 +36,11 @@ def _values_and_policy(run: Run) -> dict[str, Any]:
     numbers = range(layout.first_state, layout.first_state + layout.states)
     names = layout.table.state_names if layout.table else [str(number) for number in numbers]
     assessment = run.agent.assess(np.arange(layout.states)[:, None])
+    shown = np.flatnonzero(~layout.table.walls) if layout.table else range(layout.states)
+    actions = np.array(layout.action_names, object)
     return {
-        "values": dict(zip(names, assessment.values.tolist(), strict=True)),
-        "policy": {
-            name: [
-                action for action, is_best in zip(layout.action_names, row, strict=True) if is_best
-            ]
-            for name, row in zip(names, assessment.best.tolist(), strict=True)
-        },
+        "values": {names[state]: assessment.values[state] for state in shown},
+        "policy": {names[state]: list(actions[assessment.best[state]]) for state in shown},
     }
 
 

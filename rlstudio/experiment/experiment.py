@@ -98,7 +98,21 @@ class Experiment(Section):
             if getattr(self, section) and section not in self.rule.uses:
                 name = type(self).model_fields[section].title
                 raise InputError(f"{self.rule.title} cannot use it; turn {name} off", section)
-        if self.learning_rate in ("1/n", "c/(c-1+n)") and self.model.kind != "table":
-            reason = "only a table counts visits; choose a number, a schedule or 1/t"
-            raise InputError(reason, "learner.learning_rate")
+        learner, uses = self.learner, self.rule.uses
+        if isinstance(self.learning_rate, str) and "learning_rate" in uses:
+            if "critic" in uses:
+                raise InputError("a policy takes a number or a schedule", "learner.learning_rate")
+            if self.learning_rate != "1/t" and self.model.kind != "table":
+                reason = "only a table counts visits; choose a number, a schedule or 1/t"
+                raise InputError(reason, "learner.learning_rate")
+        if "learning_rate" not in uses and self.model.kind != "table":
+            raise InputError(f"{self.rule.title} needs a table", "model.kind")
+        if learner.trace_decay and "traces" in uses:
+            if self.model.kind == "network":
+                raise InputError(
+                    "traces need a table or features; set it to 0", "learner.trace_decay"
+                )
+            if self.replay or learner.n_step > 1:
+                reason = "traces follow one step after another; use no replay, and n = 1"
+                raise InputError(reason, "learner.trace_decay")
         return self

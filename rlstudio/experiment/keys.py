@@ -10,7 +10,7 @@ from pydantic_core import to_jsonable_python
 from rlstudio.errors import InputError
 from rlstudio.experiment.experiment import Experiment
 from rlstudio.experiment.setting import About, Schedule, Section, about, plain
-from rlstudio.experiment.validation import all_keys, sections_in, validate
+from rlstudio.experiment.validation import all_keys, section_of, validate
 
 Changes = Mapping[str, Any]
 
@@ -118,7 +118,7 @@ def _assign(data: Any, key: str, value: Any) -> None:
                 raise InputError(f"this list has {len(data)} items, numbered from 0", key)
             place = int(step)
         elif place in kind.model_fields:
-            kind = (*sections_in(kind.model_fields[place].annotation), Section)[0]
+            kind = section_of(kind.model_fields[place])
         if depth < len(steps):
             inner = data[place] if isinstance(data, list) else data.get(place)
             data[place] = data = inner if isinstance(inner, dict | list) else {}

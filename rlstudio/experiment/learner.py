@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING, Any, Literal
 from rlstudio.experiment.rules import RULES
 from rlstudio.experiment.setting import Amount, Schedule, Section, Share, setting
 
-RuleName = str if TYPE_CHECKING else Literal[tuple(RULES)]
+if TYPE_CHECKING:
+    RuleName = str
+else:
+    RuleName = Literal[tuple(RULES)]
 GivenPolicy = Literal["random", "optimal"] | dict[str, str | tuple[str, ...]]
 CountedRate = Literal["1/n", "1/t", "c/(c-1+n)"]
 

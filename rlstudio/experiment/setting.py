@@ -65,7 +65,7 @@ class Section(BaseModel):
         names = {plain(name): name for name in cls.model_fields}
         respelled = {}
         for key, value in given.items():
-            name = names.get(plain(key), key)
+            name = names.get(plain(key), str(key))
             if name in respelled:
                 raise ValueError(f"{name} is given twice")
             field = cls.model_fields.get(name)

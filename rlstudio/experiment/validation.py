@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
+from pydantic.fields import FieldInfo
 
 from rlstudio.errors import InputError
 from rlstudio.experiment.setting import Section, words_of
@@ -31,6 +32,11 @@ def sections_in(annotation: Any) -> list[type[Section]]:
     if typing.get_origin(annotation) is None and isinstance(annotation, type):
         return [annotation] if issubclass(annotation, Section) else []
     return [section for inner in typing.get_args(annotation) for section in sections_in(inner)]
+
+
+def section_of(field: FieldInfo) -> type[Section]:
+    """The kind of section that a field can hold; one with no fields, if it holds none."""
+    return next(iter(sections_in(field.annotation)), Section)
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
@@ -58,7 +64,7 @@ def _locate(kind: type[Section], location: tuple[Any, ...]) -> tuple[list[str], 
     owner = inner = kind
     for step in map(str, location):
         if step in inner.model_fields:
-            owner, inner = inner, (*sections_in(inner.model_fields[step].annotation), Section)[0]
+            owner, inner = inner, section_of(inner.model_fields[step])
         elif "[" in step or step in (inner.__name__, *_TYPE_LABELS):
             continue
         path.append(step)

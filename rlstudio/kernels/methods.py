@@ -14,7 +14,7 @@ from rlstudio.kernels.lowering import PartType, method_signature, python_functio
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_C_TYPES = {
+_C_TYPES: dict[Any, Any] = {
     types.int64: ctypes.c_int64,
     types.float64: ctypes.c_double,
     types.boolean: ctypes.c_bool,

@@ -116,7 +116,7 @@ def substate(state: Mapping[str, np.ndarray], name: str) -> State:
 
 
 @functools.cache
-def _method_table(cls: type[Part]) -> np.ndarray:
+def _method_table(cls: Any) -> np.ndarray:
     """The addresses of the virtual methods, in slot order. Asking for them compiles them."""
     return np.array([m.address for m in cls._methods.values() if m.slot is not None], np.int64)
 

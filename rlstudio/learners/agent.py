@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-from rlstudio.kernels.arrays import Doubles, Doubles2, Flags2, first_largest, largest
+from rlstudio.experiment.experiment import Experiment
+from rlstudio.kernels.arrays import Doubles, Doubles2, Flags, Flags2, first_largest, largest
 from rlstudio.kernels.compiler import inline_kernel, kernel
 from rlstudio.kernels.methods import virtual
 from rlstudio.kernels.part import Part, Saved
@@ -13,6 +14,7 @@ from rlstudio.kernels.random import Random
 from rlstudio.models.encoders import Encoder
 from rlstudio.models.model import Model
 from rlstudio.models.rows import Rows
+from rlstudio.worlds.world import Layout
 
 # Values this close to the best, relative to its size, are ties.
 TIE = 1e-9
@@ -23,7 +25,7 @@ class Assessment(NamedTuple):
     scores: Doubles2
     """[row, action]: values or probabilities, as `Agent.scores_are` says. -inf if unavailable."""
     values: Doubles
-    """[row]: the state's value. 0 where no action is available."""
+    """[row]: the state's value. 0 in a terminal state, which has no best action."""
     best: Flags2
     """[row, action]: the highest-scoring actions."""
 
@@ -35,10 +37,22 @@ class Agent(Part):
     model: Saved[Model]
     allowed: Flags2
     """[state, action], or no rows at all where every action is always available."""
+    terminal: Flags
+    """[state]: nothing is left to do there. Empty outside finite worlds."""
     scores_are: Literal["values", "probabilities"] = "values"
 
-    def __init__(self, encoder: Encoder, model: Model, allowed: Flags2) -> None:
-        self.encoder, self.model, self.allowed = encoder, model, allowed
+    def __init__(self, encoder: Encoder, model: Model) -> None:
+        self.encoder, self.model = encoder, model
+
+    def adapt(self, experiment: Experiment, layout: Layout) -> None:
+        """Take on the live settings, and the world as it now is."""
+        table = layout.table
+        self.allowed = (
+            table.allowed if table and not table.allowed.all() else np.zeros((0, 0), bool)
+        )
+        self.terminal = table.terminal if table else np.zeros(0, bool)
+        for model in self.models().values():
+            model.configure(experiment.model)
 
     @inline_kernel
     def mask(self, rows: Rows) -> None:
@@ -73,9 +87,9 @@ class Agent(Part):
     def rows(self, capacity: int = 1) -> Rows:
         return Rows(capacity, self.encoder.inputs, self.model.outputs)
 
-    def encoded(self, observations: np.ndarray) -> Rows:
+    def encoded(self, observations: np.ndarray, model: Model | None = None) -> Rows:
         """Rows for these flat observations, which must be ones that the world can show."""
-        rows = self.rows(len(observations))
+        rows = Rows(len(observations), self.encoder.inputs, (model or self.model).outputs)
         rows.observations[:] = observations
         self.encoder.encode(rows)
         return rows
@@ -89,7 +103,10 @@ class Agent(Part):
         top = scores.max(axis=1, keepdims=True)
         with np.errstate(invalid="ignore"):
             best = np.isfinite(scores) & (scores >= top - TIE * np.abs(top))
-        return Assessment(scores, np.where(top[:, 0] == -np.inf, 0.0, values), best)
+        if len(self.terminal):
+            is_over = self.terminal[np.asarray(observations, int)[:, 0]]
+            values[is_over], best[is_over] = 0.0, False
+        return Assessment(scores, values, best)
 
     def read(self, rows: Rows) -> tuple[Doubles2, Doubles]:
         """The scores and state values of encoded rows."""

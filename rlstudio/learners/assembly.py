@@ -7,7 +7,6 @@ import numpy as np
 from rlstudio.errors import InputError
 from rlstudio.experiment.experiment import Experiment
 from rlstudio.experiment.model import Model as ModelSettings
-from rlstudio.kernels.arrays import Flags2
 from rlstudio.kernels.random import numpy_stream
 from rlstudio.learners.agent import Agent
 from rlstudio.learners.encoding import make_encoder, require_weights_fit
@@ -23,14 +22,7 @@ from rlstudio.worlds.world import Layout
 def make_agent(experiment: Experiment, layout: Layout, batch_size: int = 1) -> Agent:
     encoder = make_encoder(experiment.model, layout)
     model = make_model(experiment, encoder, layout.actions, batch_size)
-    return Agent(encoder, model, allowed_actions(layout))
-
-
-def allowed_actions(layout: Layout) -> Flags2:
-    """No rows where nothing needs masking while acting, which spares the loop that work."""
-    if layout.table is None or layout.table.allowed.all():
-        return np.zeros((0, layout.actions), np.bool_)
-    return layout.table.allowed
+    return Agent(encoder, model)
 
 
 def make_model(
@@ -89,8 +81,10 @@ def require_states(experiment: Experiment, layout: Layout) -> int:
     return layout.states
 
 
-def require_table(experiment: Experiment, layout: Layout) -> TransitionTable:
+def require_table(
+    experiment: Experiment, layout: Layout, key: str = "learner.rule"
+) -> TransitionTable:
     if layout.table is None:
-        reason = f"{experiment.rule.title} needs a finite world whose transitions are known"
-        raise InputError(reason, "learner.rule")
+        what = experiment.rule.title if key == "learner.rule" else "this"
+        raise InputError(f"{what} needs a finite world whose transitions are known", key)
     return layout.table

@@ -11,7 +11,7 @@ from rlstudio.kernels.part import Part, Saved
 from rlstudio.learners.agent import Agent
 from rlstudio.learners.clock import DIVERGED, DIVERGED_ABOVE, Clock
 from rlstudio.learners.history import History
-from rlstudio.models.linear import Table
+from rlstudio.models.linear import Linear, Table
 from rlstudio.models.model import Model
 from rlstudio.rules.schedules import Ramp
 from rlstudio.rules.transitions import Transitions
@@ -87,11 +87,24 @@ class Fitter(Part):
         self.history.add_loss(loss)
         return rate * self.rate_share
 
+    def seconds_per_row(self) -> float:
+        """A guess from the settings at what one row adds to the time of an update."""
+        model = self.model
+        if isinstance(model, Linear):
+            return 2e-8 + 3e-9 * model.inputs.active * model.outputs
+        return 5e-11 * sum(array.size for array in model.named_arrays().values())
+
+    def seconds_per_call(self) -> float:
+        """Likewise, for the part of an update that does not grow with its rows."""
+        if isinstance(self.model, Linear):
+            return 2e-8
+        return 5 * self.seconds_per_row() + (0.0 if self.model.backend == "compiled" else 5e-4)
+
     def describe(self, agent: Agent, batch: Transitions, row: int = 0) -> dict[str, Any] | None:
         """One row of the latest update as it was recorded, and what the model says there now."""
         if not self.clock.updates:
             return None
-        rows = agent.encoded(batch.here.observations[row : row + 1])
+        rows = agent.encoded(batch.here.observations[row : row + 1], self.model)
         self.model.evaluate(rows)
         action = int(batch.actions[row])
         return {

@@ -52,8 +52,7 @@ class Learner(Part):
     def configure(self, experiment: Experiment) -> None:
         self.discount = experiment.learner.discount
         self.world.configure(experiment.environment)
-        for model in self.agent.models().values():
-            model.configure(experiment.model)
+        self.agent.adapt(experiment, self.world.layout)
 
     def last_update(self) -> dict[str, Any] | None:
         """The numbers that the latest update left: `old`, `target`, `learning_rate`, `new`, ..."""

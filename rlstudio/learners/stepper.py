@@ -15,7 +15,6 @@ from rlstudio.kernels.random import Random
 from rlstudio.learners.agent import Agent
 from rlstudio.learners.fitting import Fitter
 from rlstudio.learners.learner import Actor
-from rlstudio.models.linear import Linear
 from rlstudio.rules.exploration import Explorer, choose
 from rlstudio.rules.transitions import Transitions
 from rlstudio.worlds.world import World
@@ -118,14 +117,15 @@ class Stepper(Actor):
         return super().is_valid() and planned and all(map(self.world.can_show, seen))
 
     def last_update(self) -> dict[str, Any] | None:
-        return self.fitter.describe(self.agent, self.batch or self.latest)
+        return self.fitter.describe(self.agent, self.updated_batch())
+
+    def updated_batch(self) -> Transitions:
+        """The transitions of the latest update, with its numbers."""
+        return self.batch or self.latest
 
     def seconds_per_step(self) -> float:
-        return self.seconds_per_row() + (5e-8 if type(self.world).step.is_compiled else 3e-5)  # type: ignore[attr-defined]
+        in_world = 2e-8 if self.world._methods["step"].is_compiled else 3e-5
+        return in_world + self.seconds_learning()
 
-    def seconds_per_row(self) -> float:
-        """A guess at the time that one row of an update takes."""
-        model, inputs = self.agent.model, self.agent.encoder.inputs
-        if isinstance(model, Linear):
-            return 2e-8 + 3e-9 * inputs.active * model.outputs
-        return 5e-11 * sum(array.size for array in model.named_arrays().values())
+    def seconds_learning(self) -> float:
+        return self.fitter.seconds_per_call() + self.fitter.seconds_per_row()

@@ -64,6 +64,10 @@ class TemporalDifference(Stepper):
     def update(self, batch: Transitions) -> None:
         self.aim(batch)
         self.fitter.fit(batch)
+        self.sync_after_update()
+
+    @inline_kernel
+    def sync_after_update(self) -> None:
         if self.target is not None and self.sync.is_due(self.clock, UPDATES):
             self.sync_target()
 
@@ -189,7 +193,7 @@ class Replaying(Remembering):
                 self.sampler.learned(self.batch)
         self.sync_after_step()
 
-    def seconds_per_step(self) -> float:
-        update = self.batch.here.size * self.seconds_per_row()
-        update += 5e-4 if self.agent.model.backend != "compiled" else 0.0
-        return super().seconds_per_step() + update * self.updates_a_round / self.rounds.every
+    def seconds_learning(self) -> float:
+        rows = self.batch.here.size * self.fitter.seconds_per_row()
+        updates = self.updates_a_round / self.rounds.every
+        return (self.fitter.seconds_per_call() + rows) * updates + super().seconds_learning() / 8

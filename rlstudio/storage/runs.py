@@ -63,7 +63,7 @@ def save_run(run: Run, path: Path) -> None:
         checkpoints=list(timeline.checkpoints),
     )
     arrays = {"episodes": run.learner.history.episodes[: timeline.furthest_episode]}
-    for place, state in {"now": run.state(), **timeline.checkpoints}.items():
+    for place, state in [("now", run.state()), *timeline.checkpoints.items()]:
         arrays |= {f"{place}.{name}": array for name, array in state.items()}
     write_archive(path, manifest.model_dump(mode="json"), arrays)
 

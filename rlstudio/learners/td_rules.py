@@ -1,10 +1,12 @@
-"""The temporal-difference control rules, each put together from the settings."""
+"""The temporal-difference rules, each put together from the settings."""
 
 from rlstudio.experiment.experiment import Experiment
 from rlstudio.learners.agent import Agent
 from rlstudio.learners.assembly import make_agent
+from rlstudio.learners.given_policy import make_predictor
 from rlstudio.learners.learner import Learner
 from rlstudio.learners.temporal_difference import NStep, Replaying, TemporalDifference
+from rlstudio.learners.traces import Traced
 from rlstudio.rules.targets import ExpectedSarsa, QLearning, Rule, Sarsa
 from rlstudio.worlds.world import World
 
@@ -12,6 +14,8 @@ from rlstudio.worlds.world import World
 def temporal_difference(experiment: Experiment, world: World, agent: Agent, rule: Rule) -> Learner:
     if experiment.replay:
         return Replaying(experiment, world, agent, rule)
+    if experiment.learner.trace_decay:
+        return Traced(experiment, world, agent, rule)
     if experiment.learner.n_step > 1:
         return NStep(experiment, world, agent, rule)
     return TemporalDifference(experiment, world, agent, rule)
@@ -32,3 +36,8 @@ def sarsa(experiment: Experiment, world: World) -> Learner:
 
 def expected_sarsa(experiment: Experiment, world: World) -> Learner:
     return _control(experiment, world, ExpectedSarsa())
+
+
+def prediction(experiment: Experiment, world: World) -> Learner:
+    agent = make_predictor(experiment, world.layout, experiment.batch_size)
+    return temporal_difference(experiment, world, agent, QLearning())
