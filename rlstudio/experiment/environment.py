@@ -8,6 +8,7 @@ from rlstudio.errors import InputError
 from rlstudio.experiment.grid import MOST_REWARD, Cell, Grid
 from rlstudio.experiment.mdp import Transitions, action_names, start_names, state_names
 from rlstudio.experiment.setting import MOST_STEPS, Section, plain, setting
+from rlstudio.experiment.validation import suggestion
 from rlstudio.experiment.worlds import GYMNASIUM, WORLDS, WorldEntry
 
 COMMON_KEYS = ("name", "time_limit", "reward_noise")
@@ -144,7 +145,8 @@ class Environment(Section):
             if key in cls.model_fields and key not in (*COMMON_KEYS, *defaults):
                 owner = next((n for n, world in WORLDS.items() if key in world.settings), "")
                 reason = f"{name} has no such setting; remove it, or choose a world such as {owner}"
-                raise InputError(reason, key)
+                hint = "" if name in WORLDS else suggestion(name, WORLDS)
+                raise InputError(f"{reason}.{hint}", key)
         # The sample that an empty editor opens with must not leak into a user's own world.
         if name == "grid" and "map" in given:
             defaults["cells"] = {}

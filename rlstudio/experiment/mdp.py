@@ -1,7 +1,7 @@
 """A typed MDP: rows of state, action, next state, probability and reward. Rows count from 1."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, NamedTuple
 
@@ -60,16 +60,32 @@ def transition(given: Any, row: int) -> Transition:
     )
 
 
-def check_rows(rows: Sequence[Transition], numbers: Iterable[int]) -> None:
-    """Check the rows against each other. `numbers` are what the user calls them."""
-    acting = {row.state for row in rows}
-    by_lower_case = {state.casefold(): state for state in acting}
+def checked_rows(given: Mapping[int, Any]) -> tuple[Transition, ...]:
+    """Rows that make an MDP, from unchecked ones by the numbers that the user knows them by."""
+    rows = {number: transition(row, number) for number, row in given.items()}
+    spellings = Counter(row.action for row in rows.values())
+    usual = {name.casefold(): name for name, _ in reversed(spellings.most_common())}
+    if len(usual) < len(spellings):
+        rows = {n: row._replace(action=usual[row.action.casefold()]) for n, row in rows.items()}
+    _check_case(rows)
+    _check_sums(rows)
+    return tuple(rows.values())
+
+
+def _check_case(rows: Mapping[int, Transition]) -> None:
+    """A slip of case would silently add a state that is terminal, or that nothing leads to."""
+    whole = {row.state for row in rows.values()} & {row.next_state for row in rows.values()}
+    seen = {name.casefold(): name for name in sorted(whole)}
+    for number, row in rows.items():
+        for name in (row.state, row.next_state):
+            if name not in whole and (other := seen.setdefault(name.casefold(), name)) != name:
+                reason = f"the states {name!r} and {other!r} differ only in case"
+                raise InputError(f"row {number}: {reason}; spell them alike, or rename one")
+
+
+def _check_sums(rows: Mapping[int, Transition]) -> None:
     groups = defaultdict(list)
-    for number, row in zip(numbers, rows, strict=True):
-        # Such a slip would silently make a terminal state.
-        if row.next_state not in acting and (meant := by_lower_case.get(row.next_state.casefold())):
-            reason = f"{row.next_state!r} differs from the state {meant!r} only in case"
-            raise InputError(f"row {number}: {reason}; spell them alike, or rename one")
+    for number, row in rows.items():
         groups[row.state, row.action].append((number, row.probability))
     for (state, action), members in groups.items():
         total = sum(probability for _, probability in members)
@@ -122,8 +138,7 @@ def _read_rows(given: Any) -> tuple[Transition, ...]:
         raise InputError(f"expected a list of rows with {', '.join(NEEDED_COLUMNS)}")
     if len(given) > MOST_ROWS:
         raise InputError(f"an MDP has at most {MOST_ROWS:,} rows")
-    rows = tuple(transition(row, number) for number, row in enumerate(given, 1))
-    check_rows(rows, range(1, len(rows) + 1))
+    rows = checked_rows(dict(enumerate(given, 1)))
     if len(state_names(rows)) * len(action_names(rows)) > MOST_PAIRS:
         raise InputError(f"states × actions is over {MOST_PAIRS:,}; let states share action names")
     return rows

@@ -13,9 +13,8 @@ from rlstudio.experiment.mdp import (
     MOST_ROWS,
     NEEDED_COLUMNS,
     Transition,
-    check_rows,
+    checked_rows,
     column_named,
-    transition,
 )
 from rlstudio.experiment.setting import plain
 from rlstudio.storage.files import read_text
@@ -29,10 +28,7 @@ _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark 
 
 
 def read_transitions(text: str) -> list[Transition]:
-    cells = read_cells(text)
-    rows = [transition(row, number) for number, row in cells.items()]
-    check_rows(rows, cells)
-    return rows
+    return list(checked_rows(read_cells(text)))
 
 
 def read_cells(text: str) -> dict[int, dict[str, str]]:
