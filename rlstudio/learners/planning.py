@@ -10,14 +10,14 @@ from rlstudio.kernels.compiler import inline_kernel, kernel
 from rlstudio.kernels.methods import virtual
 from rlstudio.kernels.part import Saved
 from rlstudio.learners.agent import Agent
-from rlstudio.learners.assembly import allowed_actions, require_table
+from rlstudio.learners.assembly import require_table
 from rlstudio.learners.clock import CONVERGED, DIVERGED
 from rlstudio.learners.learner import Sweeper
 from rlstudio.models.encoders import StateIndex
 from rlstudio.models.linear import Table
 from rlstudio.models.rows import Rows
 from rlstudio.worlds.table import TransitionTable
-from rlstudio.worlds.world import Layout, World
+from rlstudio.worlds.world import World
 
 # At discount 1, values may be seen to grow for this many sweeps before their limit is looked into.
 SWEEPS_BETWEEN_CHECKS = 100
@@ -28,12 +28,6 @@ class PlannedAgent(Agent):
     """Greedy in the latest action values. Its state values are those of the latest sweep."""
 
     state_values: Saved[Table]
-
-    def __init__(self, layout: Layout) -> None:
-        encoder = StateIndex(layout.states)
-        worth = Table(encoder.inputs, np.zeros((layout.states, layout.actions)))
-        super().__init__(encoder, worth, allowed_actions(layout))
-        self.state_values = Table(encoder.inputs, np.zeros((layout.states, 1)))
 
     @kernel
     def worth(self, rows: Rows) -> float:
@@ -48,11 +42,8 @@ class Planner(Sweeper):
     """What the planners share. A sweep reads `previous`, and writes `values`."""
 
     values: Doubles
-    worth: Doubles2
-    """The agent's V[state] and Q[state, action]."""
+    """The agent's own V[state]."""
     previous: Saved[Doubles]
-    chosen: Saved[Ints]
-    """The action that each state's policy takes."""
     iterations: Saved[int]
     change: Saved[float]
     traced: Saved[int]
@@ -67,14 +58,10 @@ class Planner(Sweeper):
     start: Doubles
     table: TransitionTable
 
-    def __init__(self, experiment: Experiment, world: World) -> None:
-        table = require_table(experiment, world.layout)
-        agent = PlannedAgent(world.layout)
+    def __init__(self, world: World, agent: Agent, values: Table) -> None:
         super().__init__(world, agent)
-        self.values = agent.state_values.weights.ravel()
-        self.worth = agent.model.named_arrays()["weight"].T
+        self.values = values.weights.ravel()
         self.previous = np.zeros_like(self.values)
-        self.chosen = table.allowed.argmax(axis=1)
         world.reset()
 
     def configure(self, experiment: Experiment) -> None:
@@ -140,13 +127,12 @@ class Planner(Sweeper):
         return self._no_limit
 
     def require_limit(self) -> None:
-        from rlstudio.worlds.exact import require_limit
-
-        require_limit(self.table)
+        """Raise `NoLimitError` if the values sought are not finite at discount 1."""
+        raise NotImplementedError
 
     def action_shares(self, state: int) -> Doubles:
         """How much each action counted in the state's latest backup."""
-        return (np.arange(self.allowed.shape[1]) == self.chosen[state]) * 1.0
+        raise NotImplementedError
 
     def next_values(self) -> Doubles:
         return self.previous
@@ -202,5 +188,36 @@ class Planner(Sweeper):
         return 1e-6 + 2e-9 * len(self.next_state)
 
     def is_valid(self) -> bool:
-        states, actions = self.allowed.shape
-        return within(self.chosen, actions) and within(self.traced, states)
+        return within(self.traced, len(self.values))
+
+
+class Optimiser(Planner):
+    """Seeks the best policy."""
+
+    worth: Doubles2
+    """The agent's own Q[state, action]."""
+    chosen: Saved[Ints]
+    """The action that each state's policy takes."""
+
+    def __init__(self, experiment: Experiment, world: World) -> None:
+        table = require_table(experiment, world.layout)
+        encoder = StateIndex(world.layout.states)
+        self.worth, self.chosen = np.zeros(table.allowed.shape), table.allowed.argmax(axis=1)
+        agent = PlannedAgent(encoder, Table(encoder.inputs, self.worth))
+        agent.state_values = zero_values(encoder)
+        super().__init__(world, agent, agent.state_values)
+
+    def require_limit(self) -> None:
+        from rlstudio.worlds.exact import require_limit
+
+        require_limit(self.table)
+
+    def action_shares(self, state: int) -> Doubles:
+        return (np.arange(self.allowed.shape[1]) == self.chosen[state]) * 1.0
+
+    def is_valid(self) -> bool:
+        return super().is_valid() and within(self.chosen, self.allowed.shape[1])
+
+
+def zero_values(encoder: StateIndex) -> Table:
+    return Table(encoder.inputs, np.zeros((encoder.inputs.features, 1)))

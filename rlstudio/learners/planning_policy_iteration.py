@@ -5,12 +5,12 @@ import numpy as np
 from rlstudio.kernels.arrays import Doubles, Ints
 from rlstudio.kernels.part import Saved
 from rlstudio.learners.clock import CONVERGED, DIVERGED
-from rlstudio.learners.planning import Planner
+from rlstudio.learners.planning import Optimiser
 from rlstudio.worlds.exact import action_values, as_policy, exact_values, improved
 from rlstudio.worlds.limits import NoLimitError, leaving_policy
 
 
-class PolicyIteration(Planner):
+class PolicyIteration(Optimiser):
     """One step improves the policy and evaluates it exactly. The first policy takes each state's
     first action, and the run stops on one that cannot be improved.
     """

@@ -6,10 +6,14 @@ from rlstudio.experiment.experiment import Experiment
 from rlstudio.kernels.arrays import Doubles, Doubles2
 from rlstudio.kernels.compiler import kernel
 from rlstudio.kernels.part import Saved
-from rlstudio.learners.planning import Planner
+from rlstudio.learners.assembly import require_table
+from rlstudio.learners.given_policy import Predictor
+from rlstudio.learners.planning import Optimiser, Planner, zero_values
+from rlstudio.models.encoders import StateIndex
+from rlstudio.worlds.world import World
 
 
-class ValueIteration(Planner):
+class ValueIteration(Optimiser):
     """V(s) ← max over a of Q(s, a). Modified policy iteration holds on to those actions for a few
     cheaper sweeps before it maximises again. An iteration begins with each sweep that maximises.
     """
@@ -55,11 +59,15 @@ class PolicyEvaluation(Planner):
 
     policy: Doubles2
 
-    def configure(self, experiment: Experiment) -> None:
-        from rlstudio.learners.given_policy import policy_table
+    def __init__(self, experiment: Experiment, world: World) -> None:
+        encoder = StateIndex(len(require_table(experiment, world.layout).state_names))
+        values = zero_values(encoder)
+        self._predictor = Predictor(encoder, values)
+        super().__init__(world, self._predictor, values)
 
+    def configure(self, experiment: Experiment) -> None:
         super().configure(experiment)
-        self.policy = policy_table(experiment.learner.policy, self.table, self.discount)
+        self.policy = self._predictor.policy
 
     @kernel
     def sweep(self) -> None:
@@ -67,8 +75,7 @@ class PolicyEvaluation(Planner):
         for state in range(len(self.values)):
             value = 0.0
             for action in range(self.allowed.shape[1]):
-                self.worth[state, action] = worth = self.backup(state, action)
-                value += self.policy[state, action] * worth
+                value += self.policy[state, action] * self.backup(state, action)
             self.values[state] = value
         self.iterations += 1
         self.record_sweep()

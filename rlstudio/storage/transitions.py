@@ -24,7 +24,7 @@ SEPARATORS = "\t;,"
 NUMBER_COLUMNS = COLUMNS[3:]
 HEADER_WITHIN = 50
 
-_GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
+_GROUPED = {mark: re.compile(rf"[-−+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 
 
 def read_transitions(text: str) -> list[Transition]:

@@ -36,7 +36,7 @@ def outcomes(table, state, action):
 
 @pytest.mark.parametrize("name", WORLDS)
 def test_every_world_is_saved_and_read_back_the_same(name, tmp_path):
-    experiment = changed(Experiment(), {"environment.name": name})
+    experiment = changed(Experiment(), {"environment.name": name, "seed": 1})
     write_experiment(experiment, tmp_path / "world.toml")
     assert read_experiment(tmp_path / "world.toml") == experiment
 
@@ -84,7 +84,7 @@ def test_outcomes_and_starts_are_drawn_with_their_chances(world_of):
     def paid(state, action):
         return [(world.place(state), world.step(action))[1] for _ in range(10_000)]
 
-    assert np.bincount(paid(0, 0)) / 10_000 == pytest.approx([0, 0.1, 0.6, 0.3], abs=0.02)
+    assert np.bincount(np.int64(paid(0, 0))) / 10_000 == pytest.approx([0, 0.1, 0.6, 0.3], abs=0.02)
     noisy = paid(1, 1)
     assert (np.mean(noisy), np.std(noisy)) == pytest.approx((5, 2), abs=0.07)
     starts = [(world.reset(), world.current)[1] for _ in range(6000)]
@@ -206,7 +206,7 @@ def test_only_a_worlds_own_settings_are_shown():
         ("grid", {"map": " \n"}, "the map is empty"),
         ("grid", {"map": "S" + "." * 250_000}, "at most 250,000 cells"),
         ("grid", {"map": "SJ", "cells": {"J": {"jump": [1, 0]}}}, "column 1 jumps to 1,0, outside"),
-        ("grid", {"map": "SG", "cells": {"G": {"rewards": 1}}}, "Did you mean"),
+        ("grid", {"map": "SG", "cells": {"G": {"rewards": 1}}}, "cells.G.rewards"),
         ("grid", {"map": "S.", "cells": {"S": {"terminal": True}}}, "cannot be terminal"),
         ("gird", {"map": "S."}, "Did you mean grid"),
         ("CartPole-v1", {"slip": 0.1}, "environment.slip: CartPole-v1 has no such setting"),

@@ -70,11 +70,9 @@ def test_four_by_three_of_aima(rule, reward_on, offset):
     assert [values[cell] - offset for cell in cells] == pytest.approx(expected, abs=1e-4)
 
 
-@pytest.mark.parametrize(
-    ("name", "file"), [("company",) * 2, ("maze",) * 2, ("four-by-three",) * 2]
-)
-def test_built_in_worlds_are_the_examples(world_of, name, file):
-    built_in, typed = world_of(name).layout.table, example(file).layout.table
+@pytest.mark.parametrize("name", ["company", "maze", "four-by-three"])
+def test_built_in_worlds_are_the_examples(world_of, name):
+    built_in, typed = world_of(name).layout.table, example(name).layout.table
     assert np.array_equal(exact_values(built_in, 0.9), exact_values(typed, 0.9))
 
 
