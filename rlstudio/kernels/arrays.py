@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from rlstudio.kernels.compiler import inline_kernel
+from rlstudio.kernels.loops import few
 
 
 class ArrayKind(NamedTuple):
@@ -39,8 +40,12 @@ def within(indices: NDArray[Any] | int, size: int) -> bool:
 
 @inline_kernel
 def copy(source: NDArray[Any], into: NDArray[Any]) -> None:
-    for i in range(len(source)):
-        into[i] = source[i]
+    if len(source) <= 8:
+        for i in few(len(source)):
+            into[i] = source[i]
+    else:
+        for i in range(len(source)):
+            into[i] = source[i]
 
 
 @inline_kernel
@@ -52,7 +57,7 @@ def fill(array: NDArray[Any], value: float) -> None:
 @inline_kernel
 def largest(values: Doubles) -> float:
     best = values[0]
-    for i in range(1, len(values)):
+    for i in few(len(values)):
         best = max(best, values[i])
     return best
 
@@ -60,7 +65,7 @@ def largest(values: Doubles) -> float:
 @inline_kernel
 def first_largest(values: Doubles) -> int:
     best, where = values[0], 0
-    for i in range(1, len(values)):
+    for i in few(len(values)):
         if values[i] > best:
             best, where = values[i], i
     return where

@@ -11,7 +11,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from numba.core import caching
+from numba.core import caching, config
 
 from rlstudio.paths import PACKAGE, user_folder
 
@@ -43,7 +43,7 @@ class _Locator(caching._CacheLocator):
         return source_stamp(self._module)
 
     def get_disambiguator(self) -> str:
-        return "kernel"
+        return "checked" if config.BOUNDSCHECK else "kernel"
 
 
 class _Results(caching.CompileResultCacheImpl):

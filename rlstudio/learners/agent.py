@@ -8,6 +8,7 @@ import numpy as np
 from rlstudio.experiment.experiment import Experiment
 from rlstudio.kernels.arrays import Doubles, Doubles2, Flags, Flags2, first_largest, largest
 from rlstudio.kernels.compiler import inline_kernel, kernel
+from rlstudio.kernels.loops import few
 from rlstudio.kernels.methods import virtual
 from rlstudio.kernels.part import Part, Saved
 from rlstudio.kernels.random import Random
@@ -57,9 +58,9 @@ class Agent(Part):
     @inline_kernel
     def mask(self, rows: Rows) -> None:
         if len(self.allowed):
-            for row in range(rows.size):
+            for row in few(rows.size):
                 allowed = self.allowed[int(rows.observations[row, 0])]
-                for action in range(len(allowed)):
+                for action in few(len(allowed)):
                     if not allowed[action]:
                         rows.values[row, action] = -math.inf
 

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from rlstudio.experiment.experiment import Experiment
-from rlstudio.kernels.arrays import Doubles2, fill
+from rlstudio.kernels.arrays import Doubles2
 from rlstudio.kernels.compiler import inline_kernel
+from rlstudio.kernels.loops import few
 from rlstudio.kernels.part import Part, Saved
 from rlstudio.learners.agent import Agent
 from rlstudio.learners.clock import DIVERGED, DIVERGED_ABOVE, Clock
@@ -68,7 +69,7 @@ class Fitter(Part):
         elif self.rate_kind == BY_UPDATES:
             rate = 1.0 / clock.updates
         loss = 0.0
-        for row in range(here.size):
+        for row in few(here.size):
             output = np.uint64(batch.actions[row] * self.per_action)
             own_rate = 1.0
             if len(self.visits):
@@ -82,7 +83,8 @@ class Fitter(Part):
                 clock.halt = DIVERGED
             pull = min(max(error, -1.0), 1.0) if self.huber else error
             loss += batch.weights[row] * pull * (error - 0.5 * pull)
-            fill(here.gradient[row], 0.0)
+            for other in few(here.gradient.shape[1]):
+                here.gradient[row, other] = 0.0
             here.gradient[row, output] = -batch.weights[row] * own_rate * pull
         self.history.add_loss(loss)
         return rate * self.rate_share

@@ -30,6 +30,8 @@ class Stepper(Actor):
     planned: Saved[int]
     """The next action where it is already chosen, else -1."""
     plan_explores: Saved[bool]
+    is_scored: bool
+    """`latest.there` already holds the agent's current values."""
     follows_policy: bool
     """The agent acts by a given policy, and learns only what states are worth under it."""
 
@@ -61,12 +63,14 @@ class Stepper(Actor):
         there = self.latest.there
         copy(self.world.observation, there.observations[0])
         self.agent.encoder.encode(there)
+        self.is_scored = False
 
     @inline_kernel
     def plan(self) -> None:
         """Choose the action to take where the agent now stands."""
         there, step = self.latest.there, self.clock.steps
-        self.agent.score(there)
+        if not self.is_scored:
+            self.agent.score(there)
         values = there.values[0]
         self.value = best = largest(values)
         if not math.isfinite(best):
@@ -109,6 +113,7 @@ class Stepper(Actor):
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
         super().restore(state)
         self.agent.encoder.encode(self.latest.there)
+        self.is_scored = False
 
     def is_valid(self) -> bool:
         batches = [batch for batch in (self.latest, self.batch) if batch is not None]

@@ -3,12 +3,14 @@
 from rlstudio.experiment.experiment import Experiment
 from rlstudio.kernels.arrays import first_largest
 from rlstudio.kernels.compiler import inline_kernel, kernel
+from rlstudio.kernels.loops import few
 from rlstudio.kernels.part import Saved
 from rlstudio.kernels.random import Random
 from rlstudio.learners.agent import Agent
 from rlstudio.learners.assembly import make_memory
 from rlstudio.learners.clock import RUNNING, UPDATES, Period
 from rlstudio.learners.stepper import Stepper
+from rlstudio.models.linear import Table
 from rlstudio.models.model import Model
 from rlstudio.replay.memory import Memory
 from rlstudio.replay.sampling import PrioritisedSampler, Sampler
@@ -28,12 +30,14 @@ class TemporalDifference(Stepper):
     synced_at: Saved[int]
     """The step of the latest refresh of the target copy."""
     double: bool
+    entries_are_apart: bool
 
     def __init__(self, experiment: Experiment, world: World, agent: Agent, rule: Rule) -> None:
         super().__init__(experiment, world, agent)
         self.rule = self.plain_rule = rule
         self.target = agent.model.frozen() if experiment.target else None
         self.sync = Period()
+        self.entries_are_apart = isinstance(agent.model, Table) and self.target is None
 
     def configure(self, experiment: Experiment) -> None:
         super().configure(experiment)
@@ -46,8 +50,12 @@ class TemporalDifference(Stepper):
     @kernel
     def learn(self, ends: bool) -> None:
         self.plan_if_needed(ends)
-        self.update(self.latest)
+        latest = self.latest
+        self.update(latest)
         self.sync_after_step()
+        # A table's update leaves every other entry as the target found it.
+        if self.entries_are_apart and latest.here.indices[0, 0] != latest.there.indices[0, 0]:
+            self.is_scored = True
 
     @inline_kernel
     def plan_if_needed(self, ends: bool) -> None:
@@ -81,19 +89,20 @@ class TemporalDifference(Stepper):
             self.target.evaluate(there)
             self.agent.mask(there)
         elif self.planned < 0 or self.batch is not None:
-            self.agent.score(there)
+            self.agent.model.evaluate(there)
+            self.agent.mask(there)
         self.set_targets(batch)
 
     @kernel
     def pick_next_actions(self, batch: Transitions, model: Model) -> None:
         model.evaluate(batch.there)
         self.agent.mask(batch.there)
-        for row in range(batch.there.size):
+        for row in few(batch.there.size):
             batch.next_actions[row] = first_largest(batch.there.values[row])
 
     @inline_kernel
     def set_targets(self, batch: Transitions) -> None:
-        for row in range(batch.there.size):
+        for row in few(batch.there.size):
             value = 0.0
             if batch.discounts[row] > 0.0:
                 value = self.rule.next_value(batch, row, self.explorer, self.clock.steps)

@@ -6,6 +6,7 @@ import numpy as np
 
 from rlstudio.kernels.arrays import Doubles, Doubles2, Floats2, Ints, Ints2, copy
 from rlstudio.kernels.compiler import inline_kernel, kernel
+from rlstudio.kernels.loops import few
 from rlstudio.kernels.methods import virtual
 from rlstudio.kernels.part import Part
 from rlstudio.models.rows import Inputs, Rows
@@ -36,7 +37,7 @@ class StateIndex(Encoder):
 
     @kernel
     def encode(self, rows: Rows) -> None:
-        for row in range(rows.size):
+        for row in few(rows.size):
             rows.indices[row, 0] = int(rows.observations[row, 0])
 
 
@@ -57,9 +58,9 @@ class Bins(Encoder):
 
     @kernel
     def encode(self, rows: Rows) -> None:
-        for row in range(rows.size):
+        for row in few(rows.size):
             index = 0
-            for d in range(len(self.low)):
+            for d in few(len(self.low)):
                 position = (rows.observations[row, d] - self.low[d]) * self.scale[d]
                 index = index * self.counts[d] + int(_clamp(position, self.counts[d]))
             rows.indices[row, 0] = index
@@ -82,11 +83,11 @@ class Tiles(Encoder):
     @kernel
     def encode(self, rows: Rows) -> None:
         across = self.tiles + 1
-        for row in range(rows.size):
+        for row in few(rows.size):
             indices = rows.indices[row]
             for tiling in range(len(indices)):
                 indices[tiling] = tiling
-            for d in range(len(self.low)):
+            for d in few(len(self.low)):
                 position = (rows.observations[row, d] - self.low[d]) * self.scale[d]
                 position, offsets = _clamp(position, self.tiles), self.offsets[d]
                 for tiling in range(len(indices)):
@@ -114,7 +115,7 @@ class PerState(Encoder):
 
     @kernel
     def encode(self, rows: Rows) -> None:
-        for row in range(rows.size):
+        for row in few(rows.size):
             state = int(rows.observations[row, 0])
             copy(self.indices[state], rows.indices[row])
             copy(self.amounts[state], rows.amounts[row])

@@ -6,6 +6,7 @@ import numpy as np
 
 from rlstudio.kernels.arrays import Doubles2
 from rlstudio.kernels.compiler import inline_kernel, kernel
+from rlstudio.kernels.loops import few
 from rlstudio.kernels.part import Saved
 from rlstudio.models.model import Model
 from rlstudio.models.rows import Inputs, Rows
@@ -28,9 +29,9 @@ class Linear(Model):
 
     @inline_kernel
     def weigh(self, rows: Rows) -> None:
-        for row in range(rows.size):
+        for row in few(rows.size):
             amounts = rows.amounts[row]
-            for output in range(self.outputs):
+            for output in few(self.outputs):
                 total = 0.0
                 for k in range(len(amounts)):
                     total += (
@@ -55,9 +56,9 @@ class Linear(Model):
     @inline_kernel
     def add_gradient(self, rows: Rows, factor: float, to_sums: bool) -> None:
         into = self.sums if to_sums else self.weights
-        for row in range(rows.size):
+        for row in few(rows.size):
             amounts = rows.amounts[row]
-            for output in range(self.outputs):
+            for output in few(self.outputs):
                 step = factor * rows.gradient[row, output]
                 if step != 0.0:
                     for k in range(len(amounts)):
@@ -68,10 +69,10 @@ class Linear(Model):
         """The factor that brings the gradient's length down to the limit."""
         self.add_gradient(rows, 1.0, True)
         squares = 0.0
-        for row in range(rows.size):
+        for row in few(rows.size):
             for k in range(rows.amounts.shape[1]):
                 sums = self.sums[self.feature(rows, row, k)]
-                for output in range(self.outputs):
+                for output in few(self.outputs):
                     squares += sums[output] * sums[output]
                     sums[output] = 0.0
         return self.max_gradient_norm / max(math.sqrt(squares), self.max_gradient_norm)
@@ -80,7 +81,7 @@ class Linear(Model):
     def follow(self, source: "Linear", share: float) -> None:  # type: ignore[override]
         for feature in range(len(self.weights)):
             own, other = self.weights[feature], source.weights[feature]
-            for output in range(len(own)):
+            for output in few(len(own)):
                 moved = own[output] + share * (other[output] - own[output])
                 own[output] = other[output] if share == 1.0 else moved
 
@@ -96,9 +97,9 @@ class Table(Linear):
 
     @inline_kernel
     def look_up(self, rows: Rows) -> None:
-        for row in range(rows.size):
+        for row in few(rows.size):
             entry = self.weights[np.uint64(rows.indices[row, 0])]
-            for output in range(len(entry)):
+            for output in few(len(entry)):
                 rows.values[row, output] = entry[output]
 
     @kernel
@@ -108,3 +109,12 @@ class Table(Linear):
     @kernel
     def forward(self, rows: Rows) -> None:
         self.look_up(rows)
+
+    @kernel
+    def descend(self, rows: Rows, rate: float) -> None:
+        if self.max_gradient_norm > 0.0:
+            rate *= self.clipping(rows)
+        for row in few(rows.size):
+            entry = self.weights[np.uint64(rows.indices[row, 0])]
+            for output in few(len(entry)):
+                entry[output] -= rate * rows.gradient[row, output]

@@ -5,6 +5,7 @@ import math
 from rlstudio.experiment.exploration import Exploration
 from rlstudio.kernels.arrays import Doubles, first_largest, largest
 from rlstudio.kernels.compiler import inline_kernel, kernel
+from rlstudio.kernels.loops import few
 from rlstudio.kernels.part import Part, Saved
 from rlstudio.kernels.random import Random
 from rlstudio.rules.schedules import Ramp
@@ -37,7 +38,7 @@ def choose(explorer: Explorer, values: Doubles, best: float, step: int) -> int:
         if random.uniform() < amount:
             return any_action(values, random)
     ties = action = 0
-    for a in range(len(values)):
+    for a in few(len(values)):
         ties += values[a] == best
         action = a if values[a] == best else action
     if ties == 1:
@@ -61,7 +62,7 @@ def any_action(values: Doubles, random: Random) -> int:
 @kernel
 def softmax_total(values: Doubles, best: float, temperature: float) -> float:
     total = 0.0
-    for a in range(len(values)):
+    for a in few(len(values)):
         total += math.exp((values[a] - best) / temperature)
     return total
 
@@ -70,7 +71,7 @@ def softmax_total(values: Doubles, best: float, temperature: float) -> float:
 def softmax_action(values: Doubles, temperature: float, draw: float) -> int:
     best = largest(values)
     left = draw * softmax_total(values, best, temperature)
-    for a in range(len(values)):
+    for a in few(len(values)):
         left -= math.exp((values[a] - best) / temperature)
         if left < 0.0:
             return a
@@ -84,7 +85,7 @@ def expected_value(explorer: Explorer, values: Doubles, step: int) -> float:
     if amount == 0.0:
         return best
     total = weights = 0.0
-    for a in range(len(values)):
+    for a in few(len(values)):
         if values[a] != -math.inf:
             weight = math.exp((values[a] - best) / amount) if explorer.boltzmann else 1.0
             total += weight * values[a]
