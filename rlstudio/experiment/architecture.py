@@ -46,6 +46,11 @@ class Architecture:
     def parameters(self) -> int:
         return sum(layer.parameters for layer in self.layers)
 
+    @property
+    def products(self) -> int:
+        """About how many multiplications one example takes. A filter is used at every place."""
+        return sum(layer.parameters * math.prod(layer.gives[1:]) for layer in self.layers)
+
 
 def plan_network(
     settings: Model, takes: Shape, outputs: int, batch_size: int = 32, output: Layer = LINEAR_OUTPUT

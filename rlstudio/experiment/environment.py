@@ -9,7 +9,7 @@ from rlstudio.experiment.grid import MOST_REWARD, Cell, Grid
 from rlstudio.experiment.mdp import Transitions, action_names, start_names, state_names
 from rlstudio.experiment.setting import MOST_STEPS, Section, plain, setting
 from rlstudio.experiment.validation import suggestion
-from rlstudio.experiment.worlds import GYMNASIUM, WORLDS, WorldEntry
+from rlstudio.experiment.worlds import ATARI, GYMNASIUM, WORLDS, WorldEntry
 
 COMMON_KEYS = ("name", "time_limit", "reward_noise")
 DRAWN_KEYS = ("map", "cells", "transitions", "start")
@@ -105,7 +105,7 @@ class Environment(Section):
 
     @property
     def entry(self) -> WorldEntry:
-        return WORLDS.get(self.name, GYMNASIUM)
+        return WORLDS.get(self.name, ATARI if self.name.startswith("ALE/") else GYMNASIUM)
 
     @property
     def grid(self) -> Grid | None:

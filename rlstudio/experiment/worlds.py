@@ -37,6 +37,9 @@ GYMNASIUM = WorldEntry(
 )
 """Stands for any name that is not listed below."""
 
+ATARI = WorldEntry("Atari", "pixels", "rlstudio.worlds.atari:Atari", settings={"options": {}})
+"""Stands for any name that starts with `ALE/`."""
+
 WORLDS: dict[str, WorldEntry] = {
     "CartPole-v1": _physics(
         "CartPole", "cartpole", gravity=9.8, pole_length=1.0, pole_mass=0.1, force=10.0
@@ -49,6 +52,8 @@ WORLDS: dict[str, WorldEntry] = {
         "Pendulum", "pendulum", gravity=10.0, pole_length=1.0, pole_mass=1.0, torque=2.0, torques=3
     ),
     "LunarLander-v3": GYMNASIUM._replace(title="LunarLander"),
+    "catch": WorldEntry("Catch", "pixels", "rlstudio.worlds.catch:Catch"),
+    "ALE/Pong-v5": ATARI._replace(title="Pong"),
     "grid": _finite("Your own grid", "grid", textbook.GRID),
     "maze": _finite("Slippery maze", "grid", textbook.MAZE),
     "four-by-three": _finite("4×3 world", "grid", textbook.FOUR_BY_THREE),

@@ -14,6 +14,7 @@ from rlstudio.memory import require_memory
 from rlstudio.models.encoders import Encoder
 from rlstudio.models.linear import Linear, Table
 from rlstudio.models.model import Model
+from rlstudio.replay.frames import BYTES_PER_FRAME, FrameMemory
 from rlstudio.replay.memory import BYTES_PER_STEP, Memory, VectorMemory
 from rlstudio.worlds.table import TransitionTable
 from rlstudio.worlds.world import Layout
@@ -70,7 +71,11 @@ def _starting_weights(
 def make_memory(layout: Layout, capacity: int, key: str) -> Memory:
     size = layout.observation_size
     remedy = "make it smaller"
-    require_memory(capacity * (BYTES_PER_STEP + 8 * size), f"{capacity:,} transitions", key, remedy)
+    is_picture = len(layout.shape) > 1
+    seen = size // layout.stacked + BYTES_PER_FRAME if is_picture else 8 * size
+    require_memory(capacity * (BYTES_PER_STEP + seen), f"{capacity:,} transitions", key, remedy)
+    if is_picture:
+        return FrameMemory(capacity, layout.actions, size, layout.stacked)
     return VectorMemory(capacity, layout.actions, size, layout.states)
 
 

@@ -12,7 +12,7 @@ from gymnasium import spaces
 
 from rlstudio.errors import InputError
 from rlstudio.worlds.gymnasium_registry import NAME_KEY
-from rlstudio.worlds.world import Layout, vector_layout
+from rlstudio.worlds.world import Layout, pixel_layout, vector_layout
 
 MOST_STATES = 2**24  # what a float32 observation counts exactly
 MOST_NUMBERS = 100_000
@@ -48,6 +48,10 @@ def read_spaces(env: gymnasium.Env, name: str, time_limit: int) -> tuple[Layout,
     pace = float(env.metadata.get("render_fps") or 30)
     if name == "LunarLander-v3":
         return vector_layout(LANDER_ACTIONS, LANDER_RANGES, time_limit, pace), _unchanged
+    if _is_picture(seen):
+        planes = _planes(seen.low).reshape(-1, *_sides(seen.shape))
+        layout = pixel_layout(actions, planes.shape, time_limit, pace)
+        return dataclasses.replace(layout, first_action=first), _planes
     digits = _digits(seen)
     states = math.prod(size for _, size in digits) if digits else 0
     if 0 < states <= MOST_STATES:
@@ -62,6 +66,26 @@ def read_spaces(env: gymnasium.Env, name: str, time_limit: int) -> tuple[Layout,
 
 def _unchanged(observation: Any) -> Any:
     return observation
+
+
+def _is_picture(space: spaces.Space) -> bool:
+    if not isinstance(space, spaces.Box) or space.dtype != np.uint8:
+        return False
+    return len(space.shape) in (2, 3) and space.high.min() == 255 and space.low.size <= MOST_NUMBERS
+
+
+def _has_colours_last(shape: tuple[int, ...]) -> bool:
+    return len(shape) == 3 and shape[2] <= shape[0] and shape[2] <= 4
+
+
+def _sides(shape: tuple[int, ...]) -> tuple[int, ...]:
+    return shape[:2] if _has_colours_last(shape) else shape[-2:]
+
+
+def _planes(picture: Any) -> np.ndarray:
+    """A picture's bytes, one colour after another."""
+    picture = np.asarray(picture, np.uint8)
+    return (picture.transpose(2, 0, 1) if _has_colours_last(picture.shape) else picture).ravel()
 
 
 def _digits(space: spaces.Space) -> list[tuple[int, int]]:

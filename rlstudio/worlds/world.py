@@ -37,6 +37,8 @@ class Layout:
     first_action: int = 0
     first_state: int = 0
     """Gymnasium's numbers for action 0 and state 0."""
+    stacked: int = 1
+    """How many of the latest frames an observation of pixels is made of, oldest first."""
 
     @property
     def actions(self) -> int:
@@ -57,6 +59,20 @@ def vector_layout(
     low, high = np.array(list(ranges.values()), float).T.copy()
     shape = (len(ranges),)
     return Layout(action_names, tuple(ranges), low, high, shape, time_limit, steps_per_second)
+
+
+def pixel_layout(
+    action_names: tuple[str, ...],
+    shape: tuple[int, ...],
+    time_limit: int,
+    steps_per_second: float,
+    stacked: int = 1,
+) -> Layout:
+    """For a world whose observation is planes of whole numbers from 0 to 255."""
+    none = np.zeros(0)
+    return Layout(
+        action_names, (), none, none, shape, time_limit, steps_per_second, stacked=stacked
+    )
 
 
 def table_layout(

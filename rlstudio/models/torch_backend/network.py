@@ -35,7 +35,7 @@ class TorchNetwork(Network):
             if name.endswith("running_var"):
                 tensor.fill_(1)
         self.blocks = [Block(plan, self.tensors) for plan in plans]
-        self.threads = threads_for(sum(p.parameters * math.prod(p.gives[1:]) for p in plans))
+        self.threads = threads_for(architecture.products)
         widest = max(inputs.features, *(math.prod(plan.gives) for plan in plans))
         self.rows_at_once = max(1, _MOST_NUMBERS_AT_ONCE // widest)
 

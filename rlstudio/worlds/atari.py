@@ -1,0 +1,50 @@
+"""Atari games through ale-py, preprocessed as in Machado and others (2018)."""
+
+import importlib.util
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from rlstudio.errors import InputError
+from rlstudio.experiment.environment import Environment
+from rlstudio.kernels.random import Random
+from rlstudio.worlds.adapter import GymnasiumWorld
+from rlstudio.worlds.gymnasium_registry import NAME_KEY
+from rlstudio.worlds.world import World, pixel_layout
+
+FRAME_SKIP = 4
+STACKED = 4
+TIME_LIMIT = 108_000 // FRAME_SKIP  # half an hour of play
+_SET_HERE = {"frameskip": 1, "obs_type": "grayscale", "sound_obs": False}
+_MISSING = (
+    "Atari games need the optional extra, which the executable cannot include. In a source "
+    'checkout, run: pip install ".[atari]"'
+)
+
+
+class Atari(GymnasiumWorld):
+    """Shows the agent the latest four grey 84×84 frames. `frame` is the raw screen."""
+
+    def __init__(self, environment: Environment, random: Random) -> None:
+        if not all(map(importlib.util.find_spec, ("ale_py", "cv2"))):
+            raise InputError(_MISSING, NAME_KEY)
+        if taken := sorted(_SET_HERE.keys() & environment.options.keys()):
+            raise InputError(f"the preprocessing sets {taken[0]}; remove it", "environment.options")
+        import ale_py  # registers the games
+
+        ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)
+        options = environment.options | _SET_HERE
+        super().__init__(environment.model_copy(update={"options": options}), random)
+        game: Any = self.env.unwrapped
+        shrunk = gymnasium.wrappers.AtariPreprocessing(self.env, frame_skip=FRAME_SKIP)
+        self.env = gymnasium.wrappers.FrameStackObservation(shrunk, STACKED)
+        actions = tuple(name.lower() for name in game.get_action_meanings())
+        shape = (STACKED, *shrunk.screen_size)
+        World.__init__(
+            self, pixel_layout(actions, shape, TIME_LIMIT, 60 / FRAME_SKIP, STACKED), random
+        )
+        self._encode = np.ravel
+
+    def _observe(self, seen: Any) -> None:
+        self.observation[:] = seen.ravel()
