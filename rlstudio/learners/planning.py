@@ -54,7 +54,8 @@ class Planner(Sweeper):
     first: Ints
     next_state: Ints
     onward: Doubles
-    expected_reward: Doubles2
+    expected_reward: Doubles
+    """By pair. -inf rules out an action; a state that allows none keeps a 0."""
     start: Doubles
     table: TransitionTable
 
@@ -69,18 +70,10 @@ class Planner(Sweeper):
         self.tolerance = experiment.learner.tolerance
         self.table = table = require_table(experiment, self.world.layout)
         self.allowed, self.first, self.next_state = table.allowed, table.first, table.next_state
-        self.onward, self.expected_reward = table.onward, table.expected_reward
-        self.start = table.start
+        self.onward, self.start = table.onward, table.start
+        is_ruled_out = ~table.allowed & table.allowed.any(axis=1, keepdims=True)
+        self.expected_reward = np.where(is_ruled_out, -np.inf, table.expected_reward).ravel()
         self._no_limit: str | None = None
-
-    @inline_kernel
-    def backup(self, state: int, action: int) -> float:
-        """Q(s, a) = Σ p(s', r | s, a) [r + γ V(s')]"""
-        pair = np.uint64(state * self.allowed.shape[1] + action)
-        ahead = 0.0
-        for entry in range(np.uint64(self.first[pair]), np.uint64(self.first[pair + np.uint64(1)])):
-            ahead += self.onward[entry] * self.previous[np.uint64(self.next_state[entry])]
-        return self.expected_reward[np.uint64(state), np.uint64(action)] + self.discount * ahead
 
     @inline_kernel
     def begin_sweep(self) -> None:

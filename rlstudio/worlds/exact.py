@@ -72,11 +72,11 @@ def improved(table: TransitionTable, discount: float, actions: Ints, worth: Doub
     margin = ROUNDING * np.abs(best[np.isfinite(best)]).max()
     is_kept = worth[np.arange(len(actions)), actions] >= best - margin
     greedy = np.where(is_kept, actions, worth.argmax(axis=1))
-    if discount < 1:
+    if discount < 1 or not is_kept.all() or best.min(initial=0, where=~table.terminal) >= 0:
         return greedy
     # Looping for nothing beats a costly way out, but looks like a tie from one step away.
     free = free_loops(table)
-    should_loop = is_kept.all() & free.any(axis=1) & (best < -margin)
+    should_loop = free.any(axis=1) & (best < -margin)
     return np.where(should_loop, free.argmax(axis=1), greedy)
 
 

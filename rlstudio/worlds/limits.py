@@ -6,6 +6,7 @@ from scipy.sparse import csgraph
 
 from rlstudio.errors import InputError
 from rlstudio.kernels.arrays import Doubles, Flags, Flags2, Ints
+from rlstudio.kernels.compiler import kernel
 from rlstudio.worlds.table import TransitionTable
 
 
@@ -35,12 +36,31 @@ def recurrent_states(table: TransitionTable, possible: Flags, rewards: Doubles) 
 def free_loops(table: TransitionTable) -> Flags2:
     """The pairs from which the agent can go on, or end, without ever paying or being paid."""
     free = table.allowed & (table.expected_reward == 0)
-    while True:
-        leaves = table.onward * ~free.any(axis=1)[table.next_state]
-        kept = free & (np.bincount(table.pair, leaves, free.size) == 0).reshape(free.shape)
-        if np.array_equal(kept, free):
-            return free
-        free = kept
+    source, target = table.pair[~table.ends], table.next_state[~table.ends]
+    order = np.argsort(target, kind="stable")
+    first = np.searchsorted(target[order], np.arange(len(free) + 1))
+    pending = np.flatnonzero(~free.any(axis=1))
+    left = free.sum(axis=1)
+    _strike_out(
+        free.ravel(), left, source[order], first, np.resize(pending, len(free)), len(pending)
+    )
+    return free
+
+
+@kernel
+def _strike_out(free: Flags, left: Ints, inward: Ints, first: Ints, stack: Ints, size: int) -> None:
+    """Strike out each pair that can lead to a state on the stack, which has none left."""
+    actions = len(free) // len(left)
+    while size:
+        size -= 1
+        state = stack[size]
+        for pair in inward[first[state] : first[state + 1]]:
+            if free[pair]:
+                free[pair] = False
+                left[pair // actions] -= 1
+                if left[pair // actions] == 0:
+                    stack[size] = pair // actions
+                    size += 1
 
 
 def leaving_policy(table: TransitionTable) -> Ints:

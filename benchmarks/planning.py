@@ -1,0 +1,90 @@
+"""Solves a 100×100 slippery grid at discount 0.99, beside pymdptoolbox on sparse matrices.
+
+python benchmarks/planning.py
+"""
+
+import resource
+import time
+import warnings
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+
+import rlstudio
+from rlstudio.engine.run import Run
+from rlstudio.experiment.experiment import Experiment
+from rlstudio.experiment.validation import validate
+from rlstudio.worlds.table import TransitionTable
+
+T = TypeVar("T")
+SIDE, DISCOUNT, TOLERANCE = 100, 0.99, 1e-6
+
+
+def timed(work: Callable[[], T]) -> tuple[T, float]:
+    start = time.perf_counter()
+    return work(), time.perf_counter() - start
+
+
+def build(rule: str, side: int, seed: int) -> Run:
+    """Each seed scatters other walls, so no table comes from the cache."""
+    letters = np.random.default_rng(seed).choice([".", "#"], (side, side), p=[0.95, 0.05])
+    letters[0, 0], letters[-1, -1] = "S", "G"
+    world = {
+        "name": "grid",
+        "map": "\n".join(map("".join, letters)),
+        "cells": {"G": {"reward": 100, "terminal": True}},
+        "slip": 0.2,
+        "step_reward": -1,
+    }
+    learner = {"rule": rule, "discount": DISCOUNT, "tolerance": TOLERANCE}
+    return rlstudio.load(validate(Experiment, {"environment": world, "learner": learner}))
+
+
+def peer(table: TransitionTable) -> tuple[np.ndarray, int, float, float]:
+    """Its values and sweeps, and its seconds to set up and to sweep."""
+    from mdptoolbox.mdp import ValueIteration
+    from scipy import sparse
+
+    states, actions = table.allowed.shape
+    entries = table.probability, (table.pair, table.next_state)
+    by_pair = sparse.csr_matrix(entries, (states * actions, states))
+    matrices = [by_pair[action::actions] for action in range(actions)]
+    # It stops when a sweep's changes span less than epsilon (1 - discount) / discount.
+    epsilon = TOLERANCE * DISCOUNT / (1 - DISCOUNT)
+    with warnings.catch_warnings(action="ignore"):
+        solver, set_up = timed(
+            lambda: ValueIteration(matrices, table.expected_reward, DISCOUNT, epsilon)
+        )
+    _, sweeping = timed(solver.run)
+    return np.array(solver.V), solver.iter, set_up, sweeping
+
+
+def report(rule: str) -> tuple[Run, float, float]:
+    build(rule, 4, 0).train()
+    run, set_up = timed(lambda: build(rule, SIDE, len(rule)))
+    _, seconds = timed(run.train)
+    assert run.status == "converged"
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(
+        f"{rule}: {seconds:.3f} s for {run.steps} steps, after {set_up:.3f} s of set-up", end="; "
+    )
+    print(f"process peak {megabytes:.0f} MB")
+    return run, set_up, seconds
+
+
+def main() -> None:
+    run, own_set_up, seconds = report("value-iteration")
+    report("modified-policy-iteration")
+    report("policy-iteration")
+    assert run.layout.table
+    values, sweeps, set_up, sweeping = peer(run.layout.table)
+    ours = run.agent.assess(np.arange(SIDE**2)[:, None]).values
+    print(f"pymdptoolbox: {sweeping:.3f} s for {sweeps} sweeps, after {set_up:.1f} s of set-up")
+    print(f"largest difference in value: {np.abs(values - ours).max():.1g}")
+    print(f"value iteration: {sweeping / seconds:.1f}× its sweeps alone", end=", ")
+    print(f"{(set_up + sweeping) / (own_set_up + seconds):.0f}× its whole time")
+
+
+if __name__ == "__main__":
+    main()
