@@ -18,6 +18,7 @@ from rlstudio.gui.history import History, Version
 from rlstudio.gui.keeper import Keeper, fresh, stored
 from rlstudio.gui.restrictions import Restrictions
 from rlstudio.gui.worker import Advance, Job, Worker
+from rlstudio.storage.sources import is_saved_run, read_source
 
 if TYPE_CHECKING:
     from rlstudio.engine.run import Run
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 FRAME_MILLISECONDS = 28
 RUNS_IN_MEMORY = 2
 MOST_GHOSTS = 3
+ENDINGS = ("finished", "solved", "diverged", "converged")
 
 
 class Ghost(NamedTuple):
@@ -41,6 +43,7 @@ class Document(QObject):
     """Another run is shown, and `snapshot` is its first. `snapshot_changed` follows."""
     snapshot_changed = Signal()
     errors_changed = Signal()
+    ghosts_changed = Signal()
     state_changed = Signal()
     """Of `playing`, `speed`, `preparing`, `path` or the undo history."""
     stopped = Signal()
@@ -127,6 +130,11 @@ class Document(QObject):
             self._push(Version(edited, keeper, different[0].about.title, gesture))
         return True
 
+    def clear_ghosts(self) -> None:
+        for version in self.history.last_of_each_run()[1:]:
+            version.keeper.curves = None
+        self.ghosts_changed.emit()
+
     def set_errors(self, errors: dict[str, str]) -> None:
         if errors or self.errors:
             self.errors = errors
@@ -175,7 +183,12 @@ class Document(QObject):
             if done:
                 done(result)
 
-        self.call(lambda run: run.save(path), saved)
+        def write(run: Run) -> None:
+            from rlstudio.storage.runs import save_run
+
+            save_run(run, path)
+
+        self.call(write, saved)
 
     def play(self, advance: Advance | None = None) -> None:
         """Train at `speed` to the budget or goal; from there, without end.
@@ -289,10 +302,8 @@ class Document(QObject):
     def _version_of(source: str | Experiment) -> Version:
         if isinstance(source, Experiment):
             return Version(source, Keeper(fresh(source)), "Open")
-        from rlstudio.storage.sources import read_source
-
         experiment = read_source(source)
-        is_run = source.lower().endswith(".rlrun")
+        is_run = is_saved_run(source)
         keeper = Keeper(stored(source), Path(source)) if is_run else Keeper(fresh(experiment))
         return Version(experiment, keeper, "Open")
 
@@ -416,14 +427,12 @@ class _Training:
         self._is_endless: bool | None = None
 
     def __call__(self, run: Run, steps: int) -> bool:
-        before = run.steps
-        if not self._is_endless:
-            run.train(steps)
         if self._is_endless is None:
-            self._is_endless = run.steps == before
-        if self._is_endless:
-            run.advance(steps)
-        return run.steps - before >= steps
+            self._is_endless = run.status != "running"
+        (run.advance if self._is_endless else run.train)(steps)
+        watch = run.learner.watch
+        has_ended = run.status in (("diverged", "converged") if self._is_endless else ENDINGS)
+        return not has_ended and not (watch and watch.fired)
 
 
 class _RestOfEpisode:

@@ -6,6 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from rlstudio.errors import InputError
+from rlstudio.gui.compiling import prepare
+from rlstudio.storage.sources import load
+
 if TYPE_CHECKING:
     from rlstudio.engine.run import Run
     from rlstudio.experiment.experiment import Experiment
@@ -34,12 +38,14 @@ class Keeper:
         run = self._run
         if run is None:
             return
-        if run.steps == 0:
+        from rlstudio.storage.runs import save_run
+
+        if run.timeline.furthest == 0:
             self._make = fresh(run.experiment)
         else:
             try:
-                run.save(file)
-            except (OSError, ValueError):
+                save_run(run, file)
+            except InputError:
                 return
             self._make = stored(str(file))
         self._run = None
@@ -47,17 +53,16 @@ class Keeper:
 
 def fresh(experiment: Experiment) -> Callable[[], Run]:
     def make() -> Run:
-        from rlstudio.engine.run import Run
-
-        return Run(experiment)
+        prepare(experiment)
+        return load(experiment)
 
     return make
 
 
 def stored(source: str) -> Callable[[], Run]:
     def make() -> Run:
-        from rlstudio.storage.sources import load
-
-        return load(source)
+        run = load(source)
+        prepare(run.experiment)
+        return run
 
     return make

@@ -37,6 +37,7 @@ VIEWS: dict[str, ViewEntry] = {
     # The side panel.
     # The strip under the stage.
     # The plots.
+    "curves": ViewEntry("plots", "plots:PlotsView"),
     # The row under the plots.
 }
 

@@ -1,0 +1,90 @@
+"""Starts the application."""
+
+import gc
+import signal
+import sys
+
+from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QApplication
+
+from rlstudio import __version__
+from rlstudio.gui.files import opener_for
+from rlstudio.gui.preferences import Preferences
+from rlstudio.gui.theme import apply_theme
+from rlstudio.gui.window import MainWindow
+from rlstudio.storage.presets import OPENING_PRESET
+
+FIRST_SIZE = (1440, 900)
+
+
+def application() -> QApplication:
+    app = QApplication.instance() or QApplication(["rlstudio"])
+    assert isinstance(app, QApplication)
+    app.setApplicationName("RL Studio")
+    app.setApplicationVersion(__version__)
+    app.setDesktopFileName("rlstudio")
+    return app
+
+
+def window_for(source: str | None) -> MainWindow:
+    """A window on any source. Raises InputError for one that cannot be read."""
+    if source and opener_for(source):
+        window = MainWindow(OPENING_PRESET)
+        window.open(source)
+        return window
+    return MainWindow(source or OPENING_PRESET)
+
+
+def start(source: str | None) -> MainWindow:
+    """Show the window as it was last left."""
+    app = application()
+    # Python's usual 5 ms lets a run in a Python world hold up every redraw.
+    sys.setswitchinterval(0.0005)
+    collector = _Collector(app)
+    preferences = Preferences()
+    is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    remembered = preferences.text("theme")
+    apply_theme(remembered if remembered in ("light", "dark") else "dark" if is_dark else "light")
+    window = window_for(source)
+    window.document.run_changed.connect(collector.freeze_soon)
+    if not window.restoreGeometry(preferences.state("geometry")):
+        room = window.screen().availableSize()
+        window.resize(min(FIRST_SIZE[0], room.width()), min(FIRST_SIZE[1], room.height()))
+    window.closing.connect(lambda: window.preferences.setValue("geometry", window.saveGeometry()))
+    window.closing.connect(app.quit, Qt.ConnectionType.QueuedConnection)
+    window.recovery.start()
+    window.show()
+    return window
+
+
+def open_window(source: str | None) -> int:
+    window = start(source)
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, lambda *_: QTimer.singleShot(0, window.close))
+    status = application().exec()
+    window.close()
+    return status
+
+
+class _Collector(QObject):
+    """Collects garbage in the window's thread alone: the worker must never destroy a Qt object."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        gc.disable()
+        self._rounds = 0
+        self._is_frozen = False
+        timer = QTimer(self, interval=500)
+        timer.timeout.connect(self._collect)
+        timer.start()
+
+    def freeze_soon(self) -> None:
+        """Leave the libraries, now loaded, out of later collections, which they would slow."""
+        if not self._is_frozen:
+            self._is_frozen = True
+            QTimer.singleShot(0, self, gc.freeze)
+
+    def _collect(self) -> None:
+        self._rounds += 1
+        gc.collect(2 if self._is_frozen and self._rounds % 20 == 0 else 1 if self._is_frozen else 0)

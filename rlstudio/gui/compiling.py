@@ -1,0 +1,39 @@
+"""Gets the engine ready in the worker, and tells the window how that is going."""
+
+import functools
+from typing import Any
+
+from rlstudio.experiment.experiment import Experiment
+
+_compiled: list[str] = []
+
+
+def prepare(experiment: Experiment) -> None:
+    """Compile or load all that this experiment calls, so that no view has to in mid-frame."""
+    _listen()
+    from rlstudio.engine.warm import warm_up
+
+    try:
+        warm_up(experiment)
+    finally:
+        _compiled.clear()
+
+
+def progress() -> str:
+    if count := len(_compiled):
+        return f"Compiling for this computer, which happens only once: {count} routines so far"
+    return ""
+
+
+@functools.cache
+def _listen() -> None:
+    from numba.core import event
+
+    class Counter(event.Listener):
+        def on_start(self, _event: Any) -> None:
+            pass
+
+        def on_end(self, ended: Any) -> None:
+            _compiled.append(ended.kind)
+
+    event.register("numba:compile", Counter())

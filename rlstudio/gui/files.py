@@ -1,0 +1,105 @@
+"""Open, Save and recent files."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QFileDialog, QMenu
+
+from rlstudio.errors import InputError
+from rlstudio.gui import registry
+from rlstudio.gui.naming import experiment_title
+from rlstudio.storage.experiments import write_experiment
+
+if TYPE_CHECKING:
+    from rlstudio.gui.window import MainWindow
+
+_KINDS = {
+    "Run, with all that it has learned (*.rlrun)": ".rlrun",
+    "Settings only (*.toml)": ".toml",
+}
+
+
+def opener_for(source: str) -> str | None:
+    """The longest registered suffix wins, so that `.lesson.toml` can differ from `.toml`."""
+    fitting = [suffix for suffix in registry.OPENERS if source.lower().endswith(suffix)]
+    return registry.OPENERS[max(fitting, key=len)] if fitting else None
+
+
+class Files:
+    def __init__(self, window: MainWindow) -> None:
+        self.window = window
+
+    def open(self, source: str) -> None:
+        window, path = self.window, Path(source)
+        if opener := opener_for(source):
+            try:
+                registry.load(opener)(window, path)
+            except InputError as error:
+                window.report(error)
+                return
+        elif window.document.open(source):
+            window.notice.hide()
+            window.show_workspace("train")
+        else:
+            return
+        if path.is_file():
+            window.preferences.note_recent(path)
+
+    def choose_and_open(self) -> None:
+        patterns = " ".join(f"*{suffix}" for suffix in (".rlrun", ".toml", *registry.OPENERS))
+        chosen, _ = QFileDialog.getOpenFileName(
+            self.window, "Open", str(self._folder()), f"RL Studio files ({patterns});;All files (*)"
+        )
+        if chosen:
+            self.open(chosen)
+
+    def save(self) -> None:
+        if path := self.window.document.keeper.path:
+            self.save_to(path)
+        else:
+            self.save_as()
+
+    def save_as(self) -> None:
+        document = self.window.document
+        name = "-".join(re.findall(r"\w+", experiment_title(document.experiment).lower()))
+        dialog = QFileDialog(self.window, "Save", str(self._folder()), ";;".join(_KINDS))
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        # The dialog adds the suffix itself, so that it asks before replacing that file.
+        dialog.setDefaultSuffix(".rlrun")
+        dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(_KINDS[kind]))
+        dialog.selectFile(name)
+        dialog.fileSelected.connect(lambda chosen: self.save_to(Path(chosen)))
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def save_to(self, path: Path) -> None:
+        window = self.window
+
+        def saved(_result: object = None) -> None:
+            window.preferences.note_recent(path)
+            window.status.say(f"Saved {path.name}")
+
+        try:
+            if path.suffix.lower() == ".rlrun":
+                window.document.save(path, saved)
+            elif path.suffix.lower() == ".toml":
+                write_experiment(window.document.experiment, path)
+                saved()
+            else:
+                raise InputError(f"{path.name} was not saved: end its name in .rlrun or .toml")
+        except InputError as error:
+            window.report(error)
+
+    def fill_recent(self, menu: QMenu) -> None:
+        menu.clear()
+        for path in self.window.preferences.recent_files():
+            choice = menu.addAction(f"{path.name}  –  {path.parent}".replace("&", "&&"))
+            choice.triggered.connect(lambda _=False, path=path: self.open(str(path)))
+        if menu.isEmpty():
+            menu.addAction("No recent files").setEnabled(False)
+
+    def _folder(self) -> Path:
+        return next((path.parent for path in self.window.preferences.recent_files()), Path.home())

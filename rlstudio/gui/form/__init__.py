@@ -1,0 +1,1 @@
+"""The settings form, generated from the declarations in `rlstudio.experiment`."""

@@ -1,0 +1,77 @@
+"""What the window calls experiments, choices and changes."""
+
+import json
+from typing import Any
+
+from pydantic import BaseModel
+
+from rlstudio.experiment import keys
+from rlstudio.experiment.experiment import Experiment
+from rlstudio.experiment.rules import RULES
+from rlstudio.experiment.setting import About, Schedule, Section
+from rlstudio.experiment.worlds import WORLDS
+from rlstudio.gui.text import compact
+
+COSMETIC = {"title", "description", "pace"}
+_SPELLED = {
+    "sgd": "SGD",
+    "rmsprop": "RMSprop",
+    "relu": "ReLU",
+    "cpu": "CPU",
+    "cuda": "CUDA",
+    "mps": "MPS",
+    "rbf": "Radial basis",
+    "epsilon-greedy": "ε-greedy",
+}
+
+
+def word_title(word: str) -> str:
+    if entry := RULES.get(word) or WORLDS.get(word):
+        return entry.title
+    return _SPELLED.get(word) or (word if "/" in word else word[:1].upper() + word[1:])
+
+
+def experiment_title(experiment: Experiment) -> str:
+    parts = [word_title(experiment.environment.name), experiment.rule.title]
+    if "model" in experiment.rule.uses:
+        parts.append(experiment.model.kind)
+    return experiment.title or ", ".join(parts)
+
+
+def value_text(value: Any) -> str:
+    if isinstance(value, dict) and value.keys() == Schedule.model_fields.keys():
+        value = Schedule(**value)
+    if isinstance(value, Schedule):
+        return f"{value.start:g} → {value.end:g}"
+    if value is None or isinstance(value, bool | Section):
+        return "on" if value else "off"
+    if isinstance(value, int | float):
+        return compact(value)
+    return word_title(value) if isinstance(value, str) and len(value) < 30 else "changed"
+
+
+def setting_text(about: About, value: Any) -> str:
+    return f"{about.symbol or about.title} {value_text(value)}"
+
+
+def change_text(old: Experiment, new: Experiment, most: int = 2) -> str:
+    """What `new` has that `old` has not, such as "γ 0.9, Replay off"."""
+    in_use = {item.key for item in keys.settings_of(new)} - COSMETIC
+    changed = [item for item in keys.differences(old, new) if item.key in in_use]
+    changed.sort(key=lambda item: not item.about.main)
+    named = [setting_text(item.about, item.value) for item in changed]
+    return ", ".join(named[:most]) + (", …" if len(named) > most else "")
+
+
+def toml_text(value: Any) -> str:
+    """A value on one line, as `keys.parse_value` reads it."""
+    if isinstance(value, BaseModel):
+        value = value.model_dump(mode="json", exclude_none=True, exclude_defaults=True)
+    if isinstance(value, dict):
+        pairs = (
+            f"{k if k.isidentifier() else toml_text(k)} = {toml_text(v)}" for k, v in value.items()
+        )
+        return f"{{{', '.join(pairs)}}}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(toml_text, value))}]"
+    return json.dumps(value, ensure_ascii=False)

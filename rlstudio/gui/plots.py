@@ -1,0 +1,164 @@
+"""The live plots of a run: which curves each family of rules shows."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rlstudio.experiment.experiment import Experiment
+from rlstudio.experiment.keys import settings_of
+from rlstudio.gui.chart import Chart, Line, Panel
+from rlstudio.gui.document import Document
+from rlstudio.gui.naming import COSMETIC, change_text, setting_text
+from rlstudio.gui.theme import M, themes
+from rlstudio.gui.view import View
+from rlstudio.gui.widgets.basics import clear, describe, row
+from rlstudio.gui.widgets.choices import Segmented
+
+if TYPE_CHECKING:
+    from rlstudio.engine.snapshot import Snapshot
+
+MOST_MARKERS = 12
+
+RETURN = Panel(
+    "Return",
+    "The total reward of each training episode, its recent mean, and the mean of greedy episodes "
+    "played apart from training. Grey curves are earlier runs; dashed lines are your live changes.",
+    (
+        Line("return", 0, "smoothed", smoothed=True),
+        Line("greedy_return", 1, "greedy"),
+        Line("raw_return", 0, "raw", faint=True),
+    ),
+)
+_RMS_ERROR = Panel(
+    "RMS error",
+    "The root of the mean squared distance from the true values, at each evaluation.",
+    (Line("rms_error", 0),),
+)
+_LOSS = Panel(
+    "Loss",
+    "How far values are from their targets, on a logarithmic scale. Targets move as the agent "
+    "learns, so a loss that does not fall is usual.",
+    (Line("loss", 3, smoothed=True), Line("loss", 3, faint=True)),
+    log=True,
+)
+_MAX_Q = Panel(
+    "Max Q",
+    "The value of the best action, in the states that the agent visits.",
+    (Line("value", 2, smoothed=True), Line("value", 2, faint=True)),
+)
+_VALUE = _MAX_Q._replace(title="Value", help="The estimated value of the states being visited.")
+_EPSILON = Panel("Epsilon", "The chance of a random action.", (Line("exploration", 6),))
+_TEMPERATURE = _EPSILON._replace(title="Temperature", help="Higher is more random; 0 is greedy.")
+_ENTROPY = Panel(
+    "Entropy",
+    "How undecided the policy is. It is 0 when one action is certain.",
+    (Line("exploration", 6, smoothed=True),),
+)
+_CHANGE = Panel(
+    "Largest change",
+    "The most that any state's value moved in a sweep, on a logarithmic scale.",
+    (Line("loss", 0),),
+    log=True,
+)
+_SWEPT_VALUE = Panel("Value", "The states' value after each sweep.", (Line("value", 2),))
+
+
+def panels_for(experiment: Experiment) -> tuple[Panel, ...]:
+    family = experiment.rule.family
+    if family == "planning":
+        return _CHANGE, _SWEPT_VALUE
+    if family == "prediction":
+        is_judged = experiment.evaluation and experiment.observations == "finite"
+        return (_RMS_ERROR, _VALUE, _LOSS) if is_judged else (_VALUE, _LOSS)
+    if family == "policy":
+        return RETURN, _LOSS, _VALUE, _ENTROPY
+    if "exploration" not in experiment.rule.uses:
+        return RETURN, _LOSS, _MAX_Q
+    is_boltzmann = experiment.exploration.kind == "boltzmann"
+    return RETURN, _LOSS, _MAX_Q, _TEMPERATURE if is_boltzmann else _EPSILON
+
+
+class PlotsView(View):
+    title = "Curves"
+    help = "How learning is going, by steps or by episodes."
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.charts: list[Chart] = []
+        self.axis = Segmented({"steps": "Steps", "episodes": "Episodes"})
+        self.axis.setProperty("small", True)
+        describe(self.axis, "Horizontal axis", "Plot against steps or against episodes.")
+        self.axis.chosen.connect(self._redraw)
+        self.markers: list[tuple[int, str]] = []
+        self._row = row(spacing=M)
+        self.setLayout(self._row)
+        self._turn = 0
+        self._marked: object = None
+        self._ghosts: list[tuple[str, object]] = []
+        document.run_changed.connect(self._forget)
+        document.ghosts_changed.connect(self._redraw)
+        themes.changed.connect(self._rebuild)
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        panels = panels_for(snapshot.experiment)
+        if panels != tuple(chart.panel for chart in self.charts):
+            self._build(panels)
+        is_new = self._marked != (len(snapshot.edits), snapshot.experiment)
+        if is_new:
+            self._marked = (len(snapshot.edits), snapshot.experiment)
+            self.markers = _markers(snapshot)
+            self._ghosts = [
+                (change_text(snapshot.experiment, ghost.experiment) or "earlier", ghost.curves)
+                for ghost in self.document.ghosts
+            ]
+        # While training, the charts take turns, which keeps every frame short.
+        self._turn = (self._turn + 1) % len(self.charts)
+        in_turns = self.document.playing and not is_new and (self.document.speed or np.inf) > 20
+        has_episodes = snapshot.experiment.rule.family != "planning"
+        self.axis.setVisible(has_episodes)
+        axis = self.axis.value if has_episodes else "steps"
+        for chart in [self.charts[self._turn]] if in_turns else self.charts:
+            chart.set_axis(axis, axis if has_episodes else "sweeps")
+            chart.draw(self.document.curves, self._ghosts, self.markers, getattr(snapshot, axis))
+
+    def _build(self, panels: tuple[Panel, ...]) -> None:
+        self.axis.setParent(self)
+        clear(self._row)
+        self.charts = [Chart(panel, leading=panel is panels[0]) for panel in panels]
+        for chart in self.charts:
+            self._row.addWidget(chart, 5 if chart is self.charts[0] and len(panels) > 2 else 2)
+        self.charts[0].header.addWidget(self.axis)
+        self._forget()
+
+    def _forget(self) -> None:
+        self._marked = None
+
+    def _rebuild(self) -> None:
+        if self.charts:
+            self._build(tuple(chart.panel for chart in self.charts))
+            self._redraw()
+
+    def _redraw(self) -> None:
+        self._forget()
+        if self.document.snapshot:
+            self.show_snapshot(self.document.snapshot)
+
+
+def _markers(snapshot: Snapshot) -> list[tuple[int, str]]:
+    """A marker for each live change. The changes of one drag make one."""
+    settings = {item.key: item.about for item in settings_of(snapshot.experiment, relevant=False)}
+    markers: list[tuple[int, str]] = []
+    previous: tuple[object, int] = (None, 0)
+    for step, changes, _action in snapshot.edits:
+        known = [key for key in changes if key in settings and key not in COSMETIC]
+        if not known or not step:
+            continue
+        if previous[0] == known and step - previous[1] <= snapshot.steps / 25:
+            step_shown = markers.pop()[0]
+        else:
+            step_shown = step
+        previous = (known, step)
+        markers.append((step_shown, setting_text(settings[known[0]], changes[known[0]])))
+    return markers[-MOST_MARKERS:]

@@ -1,0 +1,148 @@
+"""Keeps unsaved runs on disk, and offers them back after a close or a crash."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+import uuid
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QLockFile, QObject, QTimer
+from PySide6.QtWidgets import QMenu
+
+from rlstudio.errors import InputError
+from rlstudio.gui.keeper import Keeper
+from rlstudio.gui.naming import experiment_title
+from rlstudio.paths import user_folder
+from rlstudio.storage.archive import read_manifest, write_archive
+from rlstudio.storage.sources import read_source
+
+if TYPE_CHECKING:
+    from rlstudio.gui.window import MainWindow
+
+AUTOSAVE_SECONDS = 20
+MOST_KEPT = 8
+
+
+class Recovery(QObject):
+    """Each window locks its own files, so that another copy of the app leaves them alone."""
+
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self.window, self.document = window, window.document
+        self.folder = user_folder("data") / "unsaved"
+        self._id = uuid.uuid4().hex
+        self._lock = self._lock_of(self._id)
+        self._written: dict[Keeper, object] = {}
+        self._writer = ThreadPoolExecutor(1, "autosave")
+        self._writing: Future[None] | None = None
+        self._timer = QTimer(self, interval=AUTOSAVE_SECONDS * 1000)
+        self._timer.timeout.connect(self._autosave)
+
+    def start(self) -> None:
+        """Begin autosaving, and offer the newest run that has not been offered before."""
+        self._timer.start()
+        self.document.run_changed.connect(self._autosave_earlier)
+        left = self.left_behind()
+        for path in left[MOST_KEPT:]:
+            with contextlib.suppress(OSError):
+                path.unlink()
+        preferences = self.window.preferences
+        if left and left[0].name != preferences.text("offered") and (name := _describe(left[0])):
+            preferences.setValue("offered", left[0].name)
+            offer = {"Recover it": lambda: self.recover(left[0])}
+            self.window.notice.tell(f"A run from last time was not saved: {name}.", "info", offer)
+
+    def left_behind(self) -> list[Path]:
+        """The files of windows that have gone, newest first."""
+        found = []
+        for path in self.folder.glob("*.rlrun"):
+            lock = self._lock_of(path.name.partition("-")[0])
+            if lock.tryLock():
+                lock.unlock()
+                with contextlib.suppress(OSError):
+                    found.append((path.stat().st_mtime, path))
+        return [path for _, path in sorted(found, reverse=True)]
+
+    def recover(self, path: Path) -> None:
+        if self.document.open(str(path)):
+            self.document.keeper.path, self.document.keeper.is_saved = None, False
+            self.window.show_workspace("train")
+
+    def fill_menu(self, menu: QMenu) -> None:
+        menu.clear()
+        for path in self.left_behind():
+            if name := _describe(path):
+                choice = menu.addAction(name.replace("&", "&&"))
+                choice.triggered.connect(lambda _=False, path=path: self.recover(path))
+        if menu.isEmpty():
+            menu.addAction("No unsaved runs").setEnabled(False)
+
+    def save_now(self) -> Path:
+        """Queue an autosave of the open run, if it needs one. Returns where it goes."""
+        self._save(self.document.keeper)
+        return self._file(self.document.keeper)
+
+    def close(self) -> None:
+        """Call after `save_now`, once the document is closed."""
+        self._timer.stop()
+        self._writer.shutdown()
+        for keeper in self._written:
+            if keeper.is_saved:
+                with contextlib.suppress(OSError):
+                    self._file(keeper).unlink()
+        self._lock.unlock()
+
+    def _autosave(self) -> None:
+        if self._writing and not self._writing.done():
+            return
+        if self._writing and (error := self._writing.exception()):
+            self._written.clear()
+            self.window.status.say(f"Autosave failed: {error}")
+        self.save_now()
+
+    def _autosave_earlier(self) -> None:
+        for version in self.document.history.last_of_each_run()[1:2]:
+            if version.keeper.steps:
+                self._save(version.keeper)
+
+    def _save(self, keeper: Keeper) -> None:
+        is_moving = self.document.playing and keeper is self.document.keeper
+        mark = (keeper.steps, self.document.experiment if keeper is self.document.keeper else None)
+        if not is_moving and (keeper.is_saved or self._written.get(keeper) == mark):
+            return
+        self._written[keeper], file = mark, self._file(keeper)
+        with contextlib.suppress(OSError):
+            self.folder.mkdir(parents=True, exist_ok=True)
+        if not self._lock.isLocked():
+            self._lock.tryLock()
+
+        def capture(_run: object) -> None:
+            from rlstudio.storage.runs import capture_run
+
+            manifest, arrays = capture_run(keeper.open(), checkpoints=False)
+            copies = {name: array.copy() for name, array in arrays.items()}
+            self._writing = self._writer.submit(write_archive, file, manifest, copies)
+
+        self.document.call(
+            capture, failed=lambda error: self.window.status.say(f"Autosave failed: {error}")
+        )
+
+    def _file(self, keeper: Keeper) -> Path:
+        return self.folder / f"{self._id}-{id(keeper)}.rlrun"
+
+    def _lock_of(self, window_id: str) -> QLockFile:
+        lock = QLockFile(str(self.folder / f"{window_id}.lock"))
+        lock.setStaleLockTime(0)
+        return lock
+
+
+def _describe(path: Path) -> str:
+    try:
+        title, steps = experiment_title(read_source(path)), int(read_manifest(path)["steps"])
+        when = time.strftime("%d %b, %H:%M", time.localtime(path.stat().st_mtime))
+    except (InputError, OSError, KeyError, TypeError, ValueError):
+        return ""
+    return f"{title}, at step {steps:,} ({when})"

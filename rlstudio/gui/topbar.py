@@ -1,0 +1,152 @@
+"""The bar across the top: the experiment, the transport, the speed and the workspaces."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QResizeEvent
+from PySide6.QtWidgets import QFrame, QMenu, QWidget
+
+from rlstudio.gui import registry
+from rlstudio.gui.menus import fill_presets
+from rlstudio.gui.naming import experiment_title
+from rlstudio.gui.text import compact, tooltip
+from rlstudio.gui.theme import XS, M, S, theme, themes
+from rlstudio.gui.widgets.basics import Button, Label, describe, row, set_role
+from rlstudio.gui.widgets.choices import Segmented, Slider
+
+if TYPE_CHECKING:
+    from rlstudio.gui.window import MainWindow
+
+SPEEDS = (*(digit * 10**power for power in range(6) for digit in (1, 2, 5)), None)
+
+
+def speed_position(speed: float | None) -> int:
+    if speed is None:
+        return len(SPEEDS) - 1
+    distances = [abs(math.log(each / speed)) for each in SPEEDS if each]
+    return distances.index(min(distances))
+
+
+class CommandButton(Button):
+    """Follows a menu command: its availability, and its shortcut in the tooltip."""
+
+    def __init__(self, command: QAction, icon: str, title: str = "", role: str = "quiet") -> None:
+        super().__init__(title, command.trigger, icon=icon, role=role)
+        self.command, self.title = command, title
+        command.changed.connect(self._follow)
+        self._follow()
+
+    def _follow(self) -> None:
+        command = self.command
+        name, keys = command.iconText(), command.shortcut()
+        self.setEnabled(command.isEnabled())
+        if self.parent() or not command.isVisible():
+            self.setVisible(command.isVisible())
+        self.setAccessibleName(name)
+        named = (
+            f"{name} ({keys.toString(keys.SequenceFormat.NativeText)})" if keys.count() else name
+        )
+        self.setToolTip(tooltip(command.statusTip(), named))
+
+
+class TopBar(QFrame):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__()
+        set_role(self, "bar")
+        self.document = document = window.document
+        self.picker = Button("…", icon="chevron-down", role="picker")
+        self.picker.setLayoutDirection(Qt.LayoutDirection.RightToLeft)
+        presets = QMenu(self.picker)
+        presets.aboutToShow.connect(lambda: fill_presets(presets, window))
+        self.picker.setMenu(presets)
+        self.buttons: dict[str, CommandButton] = {}
+        self._commands = window.commands
+        added = {name: entry for name, entry in registry.COMMANDS.items() if entry.icon}
+        self.speed = Slider(len(SPEEDS) - 1)
+        describe(self.speed, "Speed", "Steps a second, from one to as many as the machine can do.")
+        self.speed.setPageStep(3)
+        self.speed.valueChanged.connect(lambda position: document.set_speed(SPEEDS[position]))
+        self.speed_label = Label(role="small")
+        self.transport = QWidget()
+        self.transport.setLayout(
+            row(
+                self._button("reset", "rotate-ccw", "Reset"),
+                *(self._button(n, e.icon, e.title) for n, e in added.items() if e.menu == "Run"),
+                self._button("play", "play", "Play", "primary"),
+                self._button("step", "step-forward", "Step"),
+                self._button("episode", "skip-forward", "Episode"),
+                row(self.speed, self.speed_label, margin=XS),
+                spacing=XS,
+            )
+        )
+        self.workspaces = Segmented(
+            {name: each.title for name, each in registry.WORKSPACES.items()}
+        )
+        self.workspaces.setAccessibleName("Workspace")
+        tools = row(
+            self._button("undo", "undo-2"),
+            self._button("redo", "redo-2"),
+            *(self._button(name, each.icon) for name, each in added.items() if each.menu != "Run"),
+            self._button("dark", "moon"),
+            spacing=0,
+        )
+        self.training = QWidget()
+        self.training.setLayout(row(self.picker, self.transport))
+        layout = row(self.training, None, self.workspaces, tools, spacing=M)
+        layout.setContentsMargins(S, XS, S, S)
+        self.setLayout(layout)
+        for signal in (document.state_changed, document.experiment_changed, themes.changed):
+            signal.connect(self._refresh)
+        document.restrictions.changed.connect(self._refresh)
+        self._refresh()
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, super().minimumSizeHint().height())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._refresh()
+
+    def _button(self, name: str, icon: str, title: str = "", role: str = "quiet") -> CommandButton:
+        self.buttons[name] = CommandButton(self._commands[name], icon, title, role)
+        return self.buttons[name]
+
+    def _refresh(self) -> None:
+        document, tokens = self.document, theme()
+        restrictions, experiment = document.restrictions, document.experiment
+        is_roomy = self.width() >= tokens.px(1200)
+        for name, button in self.buttons.items():
+            button.setText(button.title if is_roomy or name == "play" else "")
+        play = self.buttons["play"]
+        play.setText("Pause" if document.playing else "Play")
+        play.set_icon("pause" if document.playing else "play")
+        play.setFixedWidth(tokens.px(92))
+        self.buttons["dark"].set_icon("sun" if tokens.is_dark else "moon")
+        title, width = experiment_title(experiment), tokens.px(316 if is_roomy else 200)
+        self.picker.setFixedWidth(width)
+        self.picker.ensurePolished()
+        elided = self.picker.fontMetrics().elidedText(
+            title, Qt.TextElideMode.ElideRight, width - tokens.px(52)
+        )
+        self.picker.setText(elided.replace("&", "&&"))
+        describe(self.picker, f"Presets. Open now: {title}", experiment.description)
+        self.speed.setFixedWidth(tokens.px(120 if is_roomy else 72))
+        self.speed.blockSignals(True)
+        self.speed.setValue(speed_position(document.speed))
+        self.speed.blockSignals(False)
+        self.speed_label.setText(f"{compact(document.speed)}/s" if document.speed else "Max")
+        self.speed_label.setFixedWidth(tokens.px(44))
+        controls = {
+            "action.presets": [self.picker],
+            "action.speed": [self.speed, self.speed_label],
+            **{f"workspace.{name}": [button] for name, button in self.workspaces.buttons.items()},
+        }
+        for name, widgets in controls.items():
+            for widget in widgets:
+                widget.setVisible(not restrictions.is_hidden(name))
+                widget.setEnabled(not restrictions.is_locked(name))
+        self.workspaces.setVisible(
+            sum(not b.isHidden() for b in self.workspaces.buttons.values()) > 1
+        )

@@ -1,0 +1,121 @@
+"""The Train workspace: settings on the left; the stage, side panel, strip and plots beside them."""
+
+from __future__ import annotations
+
+import typing
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QSplitter, QWidget
+
+from rlstudio.gui import registry
+from rlstudio.gui.form.form import SettingsForm
+from rlstudio.gui.host import ViewHost
+from rlstudio.gui.theme import S
+from rlstudio.gui.widgets.basics import Card, Label, column, row
+
+if TYPE_CHECKING:
+    from rlstudio.gui.window import MainWindow
+
+
+class TrainWorkspace(QWidget):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__()
+        self.document = document = window.document
+        self.form = SettingsForm(document)
+        self.hosts = {
+            place: ViewHost(
+                document, [n for n, view in registry.VIEWS.items() if view.place == place], place
+            )
+            for place in typing.get_args(registry.Place)
+        }
+        hosts = self.hosts
+        self.waiting = _Waiting()
+        for place in ("strip", "timeline"):
+            hosts[place].setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Maximum)
+        self.across = _splitter(Qt.Orientation.Horizontal, hosts["stage"], hosts["side"])
+        self._upper, self._lower = QWidget(), QWidget()
+        self._upper.setLayout(column(self.across, hosts["strip"]))
+        self._lower.setLayout(column(hosts["plots"], hosts["timeline"]))
+        for part in (self._upper, self._lower):
+            part.layout().setStretch(0, 1)  # type: ignore[union-attr]
+        self.down = _splitter(Qt.Orientation.Vertical, self._upper, self._lower)
+        layout = row(self.form, self.waiting, self.down)
+        layout.setStretch(1, 1)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        self._splitters = {"across": (self.across, [5600, 4400]), "down": (self.down, [6400, 3600])}
+        self.reset_layout()
+        self._preferences = window.preferences
+        for name, (splitter, _) in self._splitters.items():
+            splitter.restoreState(window.preferences.state(name))
+            splitter.splitterMoved.connect(self._remember)
+        for host in hosts.values():
+            host.wanted = window.preferences.text(f"tab/{host.panel}")
+            host.tabs.chosen.connect(self._remember)
+            host.offer_changed.connect(self._arrange)
+        document.restrictions.changed.connect(self._arrange)
+        document.state_changed.connect(self._arrange)
+        self._arrange()
+
+    def reveal(self, name: str) -> QWidget | None:
+        kind, _, rest = name.partition(".")
+        if kind == "setting":
+            return self.form.reveal(rest)
+        host = self.hosts[registry.VIEWS[rest].place]
+        host.choose(rest)
+        return host.views.get(rest)
+
+    def reset_layout(self) -> None:
+        for splitter, sizes in self._splitters.values():
+            splitter.setSizes(sizes)
+
+    def _remember(self) -> None:
+        for name, (splitter, _) in self._splitters.items():
+            self._preferences.setValue(name, splitter.saveState())
+        for host in self.hosts.values():
+            self._preferences.setValue(f"tab/{host.panel}", host.wanted)
+
+    def _arrange(self) -> None:
+        document = self.document
+        shown = {place for place, host in self.hosts.items() if not host.isHidden()}
+        self.form.setVisible(not document.restrictions.is_hidden("panel.settings"))
+        self.waiting.setVisible(not document.snapshot)
+        self.waiting.set_busy(document.preparing)
+        self.down.setVisible(bool(document.snapshot))
+        self.across.setVisible(bool(shown & {"stage", "side"}))
+        self._upper.setVisible(bool(shown & {"stage", "side", "strip"}))
+        self._lower.setVisible(bool(shown & {"plots", "timeline"}))
+        for part, large in ((self._upper, {"stage", "side"}), (self._lower, {"plots"})):
+            upright = QSizePolicy.Policy.Preferred if shown & large else QSizePolicy.Policy.Maximum
+            part.setSizePolicy(QSizePolicy.Policy.Preferred, upright)
+
+
+class _Waiting(Card):
+    """Stands in for the views until there is a first run."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.heading, self.hint = Label(role="heading"), Label(role="muted")
+        self.bar = QProgressBar(maximum=0, textVisible=False)
+        self.bar.setFixedWidth(220)
+        self.body.addStretch(1)
+        for part in (self.heading, self.hint, self.bar):
+            self.body.addWidget(part, 0, Qt.AlignmentFlag.AlignHCenter)
+        self.body.addStretch(1)
+
+    def set_busy(self, busy: bool) -> None:
+        self.heading.setText("Getting the world ready" if busy else "This experiment cannot start")
+        waiting = "Press Play now, and learning starts as soon as it is."
+        self.hint.setText(
+            waiting if busy else "Change the setting that is marked, or choose a preset."
+        )
+        self.bar.setVisible(busy)
+
+
+def _splitter(direction: Qt.Orientation, *parts: QWidget) -> QSplitter:
+    splitter = QSplitter(direction, handleWidth=S, childrenCollapsible=False)
+    for index, part in enumerate(parts):
+        splitter.addWidget(part)
+        splitter.setStretchFactor(index, 1)
+    return splitter

@@ -1,0 +1,185 @@
+"""The main window: the shell that workspaces, views and commands plug into."""
+
+import traceback
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QComboBox,
+    QMainWindow,
+    QStackedLayout,
+    QWidget,
+)
+
+from rlstudio.errors import InputError
+from rlstudio.experiment.experiment import Experiment
+from rlstudio.gui import registry
+from rlstudio.gui.document import Document
+from rlstudio.gui.files import Files
+from rlstudio.gui.menus import Menus
+from rlstudio.gui.naming import experiment_title
+from rlstudio.gui.outcomes import Outcomes
+from rlstudio.gui.preferences import Preferences
+from rlstudio.gui.recovery import Recovery
+from rlstudio.gui.statusbar import StatusBar
+from rlstudio.gui.theme import S, apply_theme, theme, themes
+from rlstudio.gui.topbar import SPEEDS, TopBar, speed_position
+from rlstudio.gui.train import TrainWorkspace
+from rlstudio.gui.widgets.basics import column, row
+from rlstudio.gui.widgets.notice import Notice
+
+
+class MainWindow(QMainWindow):
+    closing = Signal()
+    """Stop your threads and processes here."""
+
+    def __init__(self, source: str | Experiment) -> None:
+        document = Document(source)
+        super().__init__()
+        self.document = document
+        document.setParent(self)
+        self.preferences = Preferences(self)
+        self.files, self.recovery = Files(self), Recovery(self)
+        self.notice, self.status = Notice(), StatusBar(document)
+        self.workspace = "train"
+        self.menus = Menus(self)
+        self.commands = self.menus.commands
+        self.bar = TopBar(self)
+        self.train = TrainWorkspace(self)
+        self.workspaces: dict[str, QWidget] = {"train": self.train}
+        self.dock: QWidget | None = None
+        self._outcomes = Outcomes(self)
+        self._is_extended = self._is_closed = False
+        self._pages = QStackedLayout()
+        self._pages.addWidget(self.train)
+        self._beside = row(self._pages)
+        self._beside.setStretch(0, 1)
+        body = column(self.notice, self._beside, margin=S)
+        body.setStretch(1, 1)
+        # A click on the background takes the focus from a field, so that Space plays again.
+        centre = QWidget(focusPolicy=Qt.FocusPolicy.ClickFocus)
+        layout = column(self.bar, body, self.status, spacing=0)
+        layout.setStretch(1, 1)
+        centre.setLayout(layout)
+        self.setCentralWidget(centre)
+        centre.setFocus()
+        self.setAcceptDrops(True)
+        self.setMinimumSize(960, 600)
+        self.bar.workspaces.chosen.connect(self.show_workspace)
+        for signal in (document.state_changed, document.restrictions.changed, themes.changed):
+            signal.connect(self._refresh)
+        document.experiment_changed.connect(self._refresh)
+        document.run_changed.connect(self._extend)
+        document.failed.connect(self.report)
+        self._refresh()
+
+    def open(self, source: str | Path) -> None:
+        """A preset's name, or any file that the app can open."""
+        self.files.open(str(source))
+
+    def show_workspace(self, name: str) -> QWidget:
+        if name not in self.workspaces:
+            self.workspaces[name] = registry.load(registry.WORKSPACES[name].target)(self)
+            self._pages.addWidget(self.workspaces[name])
+        self.workspace = name
+        self._pages.setCurrentWidget(self.workspaces[name])
+        self.bar.workspaces.set_value(name)
+        self._refresh()
+        return self.workspaces[name]
+
+    def reveal(self, name: str) -> QWidget | None:
+        """Bring `view.NAME`, `setting.KEY` or `workspace.NAME` into sight."""
+        if name.startswith("workspace."):
+            return self.show_workspace(name.removeprefix("workspace."))
+        self.show_workspace("train")
+        return self.train.reveal(name)
+
+    def set_dock(self, widget: QWidget | None) -> None:
+        """Put a panel along the right edge, beside every workspace. The caller keeps owning it."""
+        if self.dock:
+            self._beside.removeWidget(self.dock)
+            self.dock.hide()
+        self.dock = widget
+        if widget:
+            self._beside.addWidget(widget)
+            widget.show()
+
+    def set_theme(self, name: str, scale: float | None = None) -> None:
+        apply_theme(name, scale)
+
+    def toggle_theme(self) -> None:
+        name = "light" if theme().is_dark else "dark"
+        self.preferences.setValue("theme", name)
+        self.set_theme(name, theme().scale)
+
+    def change_speed(self, notches: int) -> None:
+        position = speed_position(self.document.speed) + notches
+        self.document.set_speed(SPEEDS[min(max(position, 0), len(SPEEDS) - 1)])
+
+    def report(self, error: Exception) -> None:
+        """Show an error in the notice. Any traceback is one click away."""
+        if isinstance(error, InputError):
+            headline, _, details = str(error).partition("\n")
+        else:
+            headline = f"RL Studio met an error of its own ({type(error).__name__}: {error})"[:300]
+            details = "".join(traceback.format_exception(error))
+        self.notice.tell(headline, "danger", details=details)
+
+    def settle(self) -> None:
+        """Block until the run is idle and the views have drawn it. For screenshots and tests."""
+        for _ in range(4):
+            self.document.wait()
+            QApplication.processEvents()
+
+    def event(self, event: QEvent) -> bool:
+        is_override = event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent)
+        if is_override and event.key() == Qt.Key.Key_Space:  # type: ignore[attr-defined]
+            # Space presses a control that was reached with Tab, and otherwise plays.
+            event.setAccepted(isinstance(self.focusWidget(), QAbstractButton | QComboBox))
+            return True
+        return super().event(event)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        is_allowed = self.commands["open"].isEnabled()
+        if is_allowed and any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        for url in event.mimeData().urls():
+            if url.isLocalFile():
+                self.open(url.toLocalFile())
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self._is_closed:
+            return
+        self._is_closed = True
+        self.closing.emit()
+        self.hide()
+        self.recovery.save_now()
+        self.document.close()
+        self.recovery.close()
+        self.preferences.sync()
+
+    def _extend(self) -> None:
+        if not self._is_extended:
+            self._is_extended = True
+            for target in registry.EXTENSIONS:
+                registry.load(target)(self)
+
+    def _refresh(self) -> None:
+        document = self.document
+        self.menus.refresh()
+        is_training = self.workspace == "train"
+        panels = {"menu": self.menuBar(), "bar": self.bar, "status": self.status}
+        for name, panel in panels.items():
+            panel.setVisible(not document.restrictions.is_hidden(f"panel.{name}"))
+        self.bar.training.setVisible(is_training)
+        self.status.counts.setVisible(is_training)
+        self.status.state.setVisible(is_training)
+        path = document.keeper.path
+        self.setWindowTitle(
+            f"{path.name if path else experiment_title(document.experiment)} – RL Studio"
+        )
