@@ -41,15 +41,18 @@ def transition(given: Any, row: int) -> Transition:
     """One checked row, from a table by column name or a list in the columns' order."""
     if isinstance(given, list | tuple) and len(NEEDED_COLUMNS) <= len(given) <= len(COLUMNS):
         given = dict(zip(COLUMNS, given, strict=False))
-    if not isinstance(given, Mapping):
+    if not isinstance(given, dict):
         raise InputError(f"row {row} should have {', '.join(NEEDED_COLUMNS)}")
-    values = {"noise": 0.0} | {column_named(key) or key: value for key, value in given.items()}
+    values = {"noise": 0.0, **given}
     for key in values.keys() - COLUMNS:
-        raise InputError(f"row {row}: there is no column {key!r}.{suggestion(key, COLUMNS)}")
+        if not (column := column_named(key)):
+            raise InputError(f"row {row}: there is no column {key!r}.{suggestion(key, COLUMNS)}")
+        values[column] = values.pop(key)
     for column in COLUMNS:
-        if not str(values.get(column, "")).strip():
+        value = values.get(column, "")
+        if isinstance(value, str) and not value.strip():
             raise InputError(f"row {row} has no {column}")
-    state, action, next_state = (" ".join(str(values[name]).split()) for name in COLUMNS[:3])
+    state, action, next_state = [" ".join(str(values[name]).split()) for name in COLUMNS[:3]]
     return Transition(
         state,
         action,
@@ -119,6 +122,8 @@ def start_names(rows: Sequence[Transition], start: str | Sequence[str] | None) -
 
 
 def _number(given: Any, low: float, high: float, column: str, row: int) -> float:
+    if type(given) is float and low <= given <= high:
+        return given
     try:
         top, is_fraction, bottom = str(given).replace("−", "-").replace("%", "/100").partition("/")
         value = float(top) / (float(bottom) if is_fraction else 1)

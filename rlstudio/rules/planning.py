@@ -57,6 +57,7 @@ def average(
     for state in range(len(new)):
         value = 0.0
         for action in range(actions):
-            if share := policy[state, action]:
+            share = policy[state, action]
+            if share > 0.0:
                 value += share * backup(outcomes, state * actions + action, discount, old)
         new[state] = value

@@ -1,9 +1,5 @@
 """An MDP's rows, from a CSV file or pasted from a spreadsheet. Rows are numbered as lines are."""
 
-import csv
-import io
-import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +14,11 @@ from rlstudio.experiment.mdp import (
 )
 from rlstudio.experiment.setting import plain
 from rlstudio.storage.files import read_text
+from rlstudio.storage.tables import SEPARATORS, split_rows, use_decimal_points
 
 KEY = "environment.transitions"
-SEPARATORS = "\t;,"
 NUMBER_COLUMNS = COLUMNS[3:]
 HEADER_WITHIN = 50
-
-_GROUPED = {mark: re.compile(rf"[-−+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 
 
 def read_transitions(text: str) -> list[Transition]:
@@ -36,8 +30,10 @@ def read_cells(text: str) -> dict[int, dict[str, str]]:
     text = text.removeprefix("\ufeff")
     separator, header_line, header = _find_header(text)
     rows = {}
-    for number, cells in _split(text, separator):
-        if number <= header_line or [column_named(cell) for cell in cells] == header:
+    for number, cells in split_rows(text, separator):
+        if number <= header_line or (
+            column_named(cells[0]) and list(map(column_named, cells)) == header
+        ):
             continue
         if any(cells[len(header) :]):
             reason = f"row {number} has more than {len(header)} cells"
@@ -45,7 +41,7 @@ def read_cells(text: str) -> dict[int, dict[str, str]]:
         rows[number] = {name: x for name, x in zip(header, cells, strict=False) if name and x}
     if not 0 < len(rows) <= MOST_ROWS:
         raise InputError(f"an MDP has 1 to {MOST_ROWS:,} rows, and this has {len(rows):,}")
-    _use_decimal_points(rows, separator)
+    use_decimal_points(rows, separator, NUMBER_COLUMNS, fractions=["probability"])
     return rows
 
 
@@ -74,20 +70,12 @@ def inline_transitions(data: dict[str, Any], folder: Path) -> dict[str, Any]:
     return data | {section: environment | {key: read_transitions_file(path)}}
 
 
-def _split(text: str, separator: str) -> Iterable[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-    try:
-        for cells in reader:
-            if any(stripped := [cell.strip() for cell in cells]):
-                yield reader.line_num, stripped
-    except csv.Error as error:
-        raise InputError(f"row {reader.line_num} cannot be read: {error}") from None
-
-
 def _find_header(text: str) -> tuple[str, int, list[str | None]]:
     """The separator, the header's line, and each column's name. A paste may have no header."""
     top = "\n".join(text.splitlines()[:HEADER_WITHIN])
-    lines = [(mark, number, cells) for mark in SEPARATORS for number, cells in _split(top, mark)]
+    lines = [
+        (mark, number, cells) for mark in SEPARATORS for number, cells in split_rows(top, mark)
+    ]
     named = [(mark, number, [column_named(x) for x in cells]) for mark, number, cells in lines]
     separator, number, header = max(
         named, key=lambda line: len(set(line[2]) & set(COLUMNS)), default=(",", 0, [])
@@ -102,25 +90,3 @@ def _find_header(text: str) -> tuple[str, int, list[str | None]]:
             return separator, 0, list(NEEDED_COLUMNS)
     columns = ", ".join(NEEDED_COLUMNS)
     raise InputError(f"expected the columns {columns}, separated by commas, semicolons or tabs")
-
-
-def _use_decimal_points(rows: dict[int, dict[str, str]], separator: str) -> None:
-    """1,000 and 1.000 are read as the other numbers show, and refused if none does."""
-    places = [(n, row, name) for n, row in rows.items() for name in NUMBER_COLUMNS if name in row]
-    texts = {row[name] for _, row, name in places}
-    unclear = {text for text in texts if any(form.fullmatch(text) for form in _GROUPED.values())}
-    marks = {max(".,", key=text.rfind) for text in texts - unclear if "." in text or "," in text}
-    marks = marks or ({"."} if separator == "," else set())
-    for number, row, name in places:
-        text = row[name]
-        decimal = max(".,", key=text.rfind)
-        if text in unclear and name != "probability":
-            if len(marks) != 1:
-                reason = f"row {number}: {text} could hold a decimal mark or mark thousands"
-                raise InputError(f"{reason}; write it without the mark, or with one more decimal")
-            [decimal] = marks
-        thousands = "," if decimal == "." else "."
-        whole, mark, fraction = text.rpartition(decimal) if decimal in text else (text, "", "")
-        if _GROUPED[thousands].fullmatch(whole):
-            text = whole.replace(thousands, "") + mark + fraction
-        row[name] = text.replace(decimal, ".")

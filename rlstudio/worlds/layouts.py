@@ -29,7 +29,7 @@ def finite_layout(environment: Environment) -> Layout:
     return _build(_Dynamics(environment))
 
 
-@functools.lru_cache(maxsize=4)
+@functools.lru_cache(maxsize=2)
 def _build(dynamics: _Dynamics) -> Layout:
     environment = dynamics.environment
     if environment.map is not None:
