@@ -208,7 +208,7 @@ class Chart(QWidget):
         else:
             span = max(high - low, abs(high) * 0.05) or 1.0
             low = 0 if 0 < low < span / 2 else low
-            unit = 10.0 ** np.floor(np.log10(span)) / 2
+            unit = 10.0 ** np.floor(np.log10(span)) / 4
             low, high = np.floor(low / unit) * unit, np.ceil(max(high, low + span) / unit) * unit
         unit = 10.0 ** np.floor(np.log10(right)) / 4
         fitted = (np.ceil(right / unit) * unit, low, high)

@@ -3,9 +3,15 @@
 import functools
 from typing import Any
 
+from PySide6.QtCore import QThread
+
 from rlstudio.experiment.experiment import Experiment
 
 _compiled: list[str] = []
+
+
+class Abandoned(BaseException):
+    """The window has closed. Not an Exception, which numba would take for a failed compilation."""
 
 
 def prepare(experiment: Experiment) -> None:
@@ -31,7 +37,8 @@ def _listen() -> None:
 
     class Counter(event.Listener):
         def on_start(self, _event: Any) -> None:
-            pass
+            if QThread.currentThread().isInterruptionRequested():
+                raise Abandoned
 
         def on_end(self, ended: Any) -> None:
             _compiled.append(ended.kind)

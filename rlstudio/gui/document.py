@@ -127,7 +127,13 @@ class Document(QObject):
             is_live = keys.is_live_change(self.experiment, edited) and self._shown
             keeper = self.keeper if is_live else Keeper(fresh(edited))
             keeper.is_saved = False
-            self._push(Version(edited, keeper, different[0].about.title, gesture))
+            if edited.pace != self.experiment.pace:
+                self.set_speed(edited.pace)
+            action = next(
+                (each for each in different if each.key in changes and each.about.main),
+                different[0],
+            )
+            self._push(Version(edited, keeper, action.about.title, gesture))
         return True
 
     def clear_ghosts(self) -> None:
@@ -275,6 +281,10 @@ class Document(QObject):
 
         self._submit(on_run, finish, changes=changes)
 
+    def work(self, work: Callable[[], Any], done: Callable[[Any], object]) -> None:
+        """Like `call`, for work that needs no run."""
+        self._submit(work, lambda result, error: self.failed.emit(error) if error else done(result))  # type: ignore[arg-type]
+
     def wait(self, seconds: float = 120) -> None:
         """Block until `idle`. For scripts and tests: the window itself never waits."""
         deadline = time.monotonic() + seconds
@@ -289,6 +299,8 @@ class Document(QObject):
         self._playing = self._worker.driver = None
         self._timer.stop()
         self.blockSignals(True)
+        if not self._shown and self.keeper.is_saved:
+            self._worker.requestInterruption()
         self._worker.jobs.put(None)
         self._worker.wait()
         if self._parking:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QMenu
 
 from rlstudio.errors import InputError
 from rlstudio.gui import registry
+from rlstudio.gui.form.switching import WORLD, switched
 from rlstudio.gui.naming import experiment_title
 from rlstudio.storage.experiments import write_experiment
 
@@ -55,6 +56,30 @@ class Files:
         )
         if chosen:
             self.open(chosen)
+
+    def load_environment(self) -> None:
+        """The only way by which the window runs a user's code."""
+        title = "Run a Python file that defines a Gymnasium environment"
+        chosen, _ = QFileDialog.getOpenFileName(
+            self.window, title, str(self._folder()), "Python (*.py)"
+        )
+        if not chosen:
+            return
+        document = self.window.document
+
+        def run_file() -> list[str]:
+            from rlstudio.worlds.user_code import load_environment_file
+
+            return load_environment_file(Path(chosen))
+
+        def enter(names: list[str]) -> None:
+            if names[0] == document.experiment.environment.name:
+                document.reset()
+            else:
+                document.edit(switched(document.experiment, WORLD, names[0]))
+            self.window.status.say(f"Loaded {', '.join(names)}")
+
+        document.work(run_file, enter)
 
     def save(self) -> None:
         if path := self.window.document.keeper.path:

@@ -75,6 +75,7 @@ class Menus:
         add("open", "File", "Open…", files.choose_and_open, "Ctrl+O")
         self._add_list("recent", "Open recent", files.fill_recent)
         self._add_list("recover", "Recover unsaved", window.recovery.fill_menu)
+        add("load-environment", "File", "Load a world from Python…", files.load_environment)
         self._menus["File"].addSeparator()
         add("save", "File", "Save", files.save, "Ctrl+S")
         add("save-as", "File", "Save as…", files.save_as, "Ctrl+Shift+S")

@@ -85,8 +85,12 @@ class Recovery(QObject):
         self._save(self.document.keeper)
         return self._file(self.document.keeper)
 
+    def save_all(self) -> None:
+        self._autosave_earlier()
+        self.save_now()
+
     def close(self) -> None:
-        """Call after `save_now`, once the document is closed."""
+        """Call after `save_all`, once the document is closed."""
         self._timer.stop()
         self._writer.shutdown()
         for keeper in self._written:

@@ -57,8 +57,7 @@ class TopBar(QFrame):
         super().__init__()
         set_role(self, "bar")
         self.document = document = window.document
-        self.picker = Button("…", icon="chevron-down", role="picker")
-        self.picker.setLayoutDirection(Qt.LayoutDirection.RightToLeft)
+        self.picker = Button("…", role="picker")
         presets = QMenu(self.picker)
         presets.aboutToShow.connect(lambda: fill_presets(presets, window))
         self.picker.setMenu(presets)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 class TrainWorkspace(QWidget):
     def __init__(self, window: MainWindow) -> None:
-        super().__init__()
+        super().__init__(window)
         self.document = document = window.document
         self.form = SettingsForm(document)
         self.hosts = {

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import (
     QApplication,
     QComboBox,
     QMainWindow,
-    QStackedLayout,
+    QStackedWidget,
     QWidget,
 )
 
@@ -53,7 +53,7 @@ class MainWindow(QMainWindow):
         self.dock: QWidget | None = None
         self._outcomes = Outcomes(self)
         self._is_extended = self._is_closed = False
-        self._pages = QStackedLayout()
+        self._pages = QStackedWidget()
         self._pages.addWidget(self.train)
         self._beside = row(self._pages)
         self._beside.setStretch(0, 1)
@@ -158,7 +158,7 @@ class MainWindow(QMainWindow):
         self._is_closed = True
         self.closing.emit()
         self.hide()
-        self.recovery.save_now()
+        self.recovery.save_all()
         self.document.close()
         self.recovery.close()
         self.preferences.sync()

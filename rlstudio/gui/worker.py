@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import time
 from collections.abc import Callable
 from queue import Empty, SimpleQueue
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from PySide6.QtCore import QObject, QThread, Signal
 
+from rlstudio.gui.compiling import Abandoned
 from rlstudio.gui.keeper import Keeper
 from rlstudio.gui.pacing import Pacer
 
@@ -55,6 +57,10 @@ class Worker(QThread):
         self._curves_due = 0.0
 
     def run(self) -> None:
+        with contextlib.suppress(Abandoned):
+            self._serve()
+
+    def _serve(self) -> None:
         while True:
             try:
                 job = self.jobs.get(timeout=self.pacer.rest() if self.driver else None)

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from rlstudio.experiment import keys
@@ -16,10 +16,17 @@ from rlstudio.gui.theme import XS, M, S, theme, themes
 from rlstudio.gui.view import SettingEditor
 from rlstudio.gui.widgets.basics import Button, Card, Divider, ElidedLabel, Label, column, row
 
-WIDTH = 316
+WIDTH, CAPTION_WIDTH = 316, 100
 _DRAWN = {f"environment.{key}" for key in DRAWN_KEYS}
 _RUN = "run"
 """The group of the settings that are in no section."""
+
+
+class _Caption(QWidget):
+    """Keeps the editors in one column, unless its words need more room."""
+
+    def sizeHint(self) -> QSize:
+        return super().sizeHint().expandedTo(QSize(theme().px(CAPTION_WIDTH), 0))
 
 
 class SettingRow(QWidget):
@@ -34,15 +41,14 @@ class SettingRow(QWidget):
         line = row(spacing=XS)
         layout = column(line, spacing=XS)
         if not is_head:
-            line.addWidget(ElidedLabel(about.title))
-            line.addWidget(
-                ElidedLabel(about.symbol or about.unit, "muted" if about.symbol else "caption")
-            )
+            note = ElidedLabel(about.symbol or about.unit, "muted" if about.symbol else "caption")
+            caption = _Caption()
+            caption.setLayout(row(ElidedLabel(about.title), note, None, spacing=XS))
+            line.addWidget(caption)
         if editor.wide:
             line.addStretch(1)
             layout.addWidget(editor)
         else:
-            line.addSpacing(XS)
             line.addWidget(editor, 1)
         if below := getattr(editor, "below", None):
             layout.addWidget(below)
@@ -52,13 +58,14 @@ class SettingRow(QWidget):
 class Group(QWidget):
     """A section. Its heading holds its switch or its first choice, and unfolds the rest."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
         self.is_open = False
         self.fold = Button("", icon="chevron-right", role="heading")
-        self.fold.setProperty("bare", False)
         self.divider = Divider()
-        self.heading = row(self.fold)
+        caption = _Caption()
+        caption.setLayout(column(self.fold, None, spacing=0))
+        self.heading = row(caption, spacing=XS)
         self.rows = column(spacing=6)
         self.setLayout(column(self.divider, self.heading, self.rows, spacing=6))
 
@@ -121,7 +128,7 @@ class SettingsForm(Card):
     def _fill(self, name: str, settings: list[keys.Setting]) -> dict[str, Group]:
         """Update a group's rows. Returns the keys of those in sight, in order."""
         if name not in self.groups:
-            self.groups[name] = Group()
+            self.groups[name] = Group(self._content)
             self.groups[name].fold.clicked.connect(lambda: self._toggle(name))
         group, restrictions = self.groups[name], self.document.restrictions
         first = settings[0]
@@ -154,12 +161,9 @@ class SettingsForm(Card):
 
     def _row(self, item: keys.Setting, group: Group, *, is_head: bool) -> SettingRow | None:
         if item.key not in self.rows and (editor := editor_for(self.document, item)):
-            if is_head:
-                group.fold.setMinimumWidth(theme().px(84))
             self.rows[item.key] = made = SettingRow(item, editor, is_head=is_head)
             if is_head:
                 group.heading.addWidget(made, 1)
-                group.heading.setAlignment(group.fold, Qt.AlignmentFlag.AlignTop)
             else:
                 group.rows.addWidget(made)
         return self.rows.get(item.key)

@@ -75,8 +75,9 @@ class NumberEditor(SettingEditor):
         self.menu = QMenu(self)
         self.menu.aboutToShow.connect(self._list_kinds)
         self.kind.setMenu(self.menu)
-        line = row(None, self.kind, self.slider, self.field, spacing=XS)
-        line.setStretch(2, 100)
+        self.kind.setLayoutDirection(Qt.LayoutDirection.RightToLeft)
+        line = row(None, self.slider, self.kind, self.field, spacing=2)
+        line.setStretch(1, 1000)
         self.setLayout(line)
         self.below = QWidget()
         """A second line at the form's full width."""
@@ -119,13 +120,14 @@ class NumberEditor(SettingEditor):
     def _add_schedule(self, title: str) -> None:
         line = row(spacing=XS)
         for word, (name, info) in zip(
-            ("from", "to", "over"), Schedule.model_fields.items(), strict=False
+            ("", "to", "over"), Schedule.model_fields.items(), strict=False
         ):
             field = self._field(f"{title}: {name}", info.description or "", name == "steps")
             field.committed.connect(partial(self._commit_part, name))
             self.parts[name] = field
-            line.addWidget(Label(word, "small"))
-            line.addWidget(field, 3 if name == "steps" else 2)
+            if word:
+                line.addWidget(Label(word, "small"))
+            line.addWidget(field, 6 if name == "steps" else 5)
         line.addWidget(Label("steps", "small"))
         self.below.setLayout(line)
 
@@ -171,4 +173,3 @@ class NumberEditor(SettingEditor):
 
     def _resize(self) -> None:
         self.field.setFixedWidth(theme().px(62 if self._travel else 96))
-        self.kind.setLayoutDirection(Qt.LayoutDirection.RightToLeft)

@@ -128,10 +128,10 @@ class Button(QPushButton):
 
     def _restyle(self) -> None:
         if self._icon:
-            self.setIcon(
-                icon(self._icon, "on_accent" if self.property("role") == "primary" else "muted")
-            )
-            self.setIconSize(QSize(theme().px(16), theme().px(16)))
+            role = self.property("role")
+            gap = 0 if self.property("bare") else 0.25
+            self.setIcon(icon(self._icon, "on_accent" if role == "primary" else "muted", gap))
+            self.setIconSize(QSize(theme().px(16 * (1 + gap)), theme().px(16)))
 
 
 class Card(QFrame):

@@ -1,5 +1,6 @@
 """A pyqtgraph plot in the theme's colours."""
 
+import math
 from collections.abc import Sequence
 
 import pyqtgraph as pg
@@ -18,10 +19,26 @@ def pen(token: str | int, width: float = 1, alpha: float = 1, *, dashed: bool = 
 
 
 class _Axis(pg.AxisItem):
+    def tickValues(
+        self, minVal: float, maxVal: float, size: float
+    ) -> list[tuple[float, list[float]]]:
+        """Round numbers, as many as have room; on a logarithmic axis, powers of ten."""
+        room = theme().px(48 if self.orientation == "bottom" else 24)
+        low, high = sorted((minVal, maxVal))
+        least = (high - low) * room / max(size, room)
+        if not 0 < least < math.inf:
+            return []
+        power = 10.0 ** math.floor(math.log10(least))
+        spacing = next(power * digit for digit in (1, 2, 5, 10, 20) if power * digit >= least)
+        if self.logMode and high - low >= 1:
+            spacing = max(spacing, 1)
+        counts = range(math.ceil(low / spacing - 1e-9), math.floor(high / spacing + 1e-9) + 1)
+        return [(spacing, [count * spacing for count in counts])]
+
     def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
         if self.logMode:
-            return [compact(10.0**value) for value in values]
-        return [compact(round(value / spacing) * spacing) for value in values]
+            return [compact(float(f"{10.0**value:.2g}")) for value in values]
+        return [compact(value) for value in values]
 
 
 class Plot(pg.PlotWidget):
@@ -36,7 +53,7 @@ class Plot(pg.PlotWidget):
         self.plotItem.hideButtons()
         self.plotItem.setMouseEnabled(False, False)
         self.plotItem.showGrid(x=False, y=True, alpha=1.0)
-        self.plotItem.layout.setContentsMargins(0, 6, 10, 0)
+        self.plotItem.layout.setContentsMargins(0, 6, 12, 2)
         for axis in axes.values():
             axis.enableAutoSIPrefix(False)
             axis.setStyle(maxTickLevel=0, maxTextLevel=0, hideOverlappingLabels=False)
@@ -60,3 +77,4 @@ class Plot(pg.PlotWidget):
             axis.setTickFont(tokens.font("caption"))
             axis.label.setFont(tokens.font("caption"))
             axis.setLabel(label, color=tokens.muted)
+        self.plotItem.getAxis("bottom").setHeight(tokens.px(32 if self._labels["bottom"] else 18))
