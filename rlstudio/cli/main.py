@@ -13,6 +13,7 @@ COMMANDS = {
     "presets": "list the presets",
     "run": "train without the window",
     "screenshot": "save a picture of the window",
+    "compile": "compile every kernel now, so that no later run waits",
     "self-test": "check that this installation works",
 }
 

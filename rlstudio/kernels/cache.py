@@ -1,19 +1,26 @@
-"""The on-disk cache of compiled kernels.
+"""The on-disk cache of compiled kernels: those that an executable ships, then the user's own.
 
-numba's own cache misses edits to a callee in another file, is tied to the source's path, and
-raises on a truncated file. This one is keyed on the text of a module and all that it imports.
+numba's own cache misses edits to a callee in another file, is tied to the source's path, raises on
+a truncated file, and shares an index that two processes can garble. Here each compiled form is one
+file, named by a hash of all that it depends on.
 """
 
 import contextlib
 import functools
 import hashlib
+import os
+import pickle
 import re
+import sys
 from collections.abc import Callable
 from typing import Any
 
-from numba.core import caching, config
+import numba
+from numba.core import caching, config, serialize, sigutils
+from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 
-from rlstudio.paths import PACKAGE, user_folder
+from rlstudio.paths import PACKAGE, resource, user_folder
 
 # Settings are never compiled into a kernel, so editing them need not discard any.
 _IMPORT = re.compile(rb"^from (rlstudio\.(?!experiment|errors|paths)[\w.]+) import", re.MULTILINE)
@@ -21,48 +28,49 @@ _IMPORT = re.compile(rb"^from (rlstudio\.(?!experiment|errors|paths)[\w.]+) impo
 
 @functools.cache
 def source_stamp(module: str) -> str:
+    """A hash of a module's text and that of all it imports."""
     path = PACKAGE.joinpath(*module.split(".")[1:])
     source = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_bytes()
     imported = "".join(source_stamp(name.decode()) for name in _IMPORT.findall(source))
     return hashlib.sha256(source + imported.encode()).hexdigest()[:16]
 
 
-class _Locator(caching._CacheLocator):
-    def __init__(self, function: Callable[..., Any], file: str) -> None:
-        self._module = function.__module__
-        self._py_file = file
-
-    @classmethod
-    def from_function(cls, function: Callable[..., Any], file: str) -> "_Locator":
-        return cls(function, file)
-
-    def get_cache_path(self) -> str:
-        return str(user_folder("cache") / "kernels" / f"{self._module}-{self.get_source_stamp()}")
-
-    def get_source_stamp(self) -> str:
-        return source_stamp(self._module)
-
-    def get_disambiguator(self) -> str:
-        return "checked" if config.BOUNDSCHECK else "kernel"
-
-
-class _Results(caching.CompileResultCacheImpl):
-    _locator_classes = [_Locator]  # noqa: RUF012
-
-
-class KernelCache(caching.FunctionCache):
+class KernelCache(caching.NullCache):
     """A cache that cannot be read or written costs a compilation, never the run."""
 
-    _impl_class = _Results
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        # Read now: the file may be edited before the text in memory is compiled.
+        self._stamp = source_stamp(function.__module__)
+        self._folders = resource("kernels"), user_folder("cache") / "kernels"
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            return super().load_overload(sig, target_context)
-        except Exception:  # unpickling a damaged file raises almost anything
+    def load_overload(self, sig: Any, target_context: Any) -> CompileResult | None:
+        name = self._file_name(sig, target_context.codegen())
+        for folder in self._folders:
             with contextlib.suppress(OSError):
-                self.flush()
-            return None
+                content = (folder / name).read_bytes()
+                digest, payload = content[:32], content[32:]
+                if digest == hashlib.sha256(payload).digest():
+                    # Loading needs numba's runtime, and none of its slow-loading compiler.
+                    rtsys.initialize(target_context)
+                    return CompileResult._rebuild(target_context, *pickle.loads(payload))
+        return None
 
-    def save_overload(self, sig: Any, data: Any) -> None:
+    def save_overload(self, sig: Any, cres: CompileResult) -> None:
+        if cres.library.has_dynamic_globals:  # addresses that hold in this process alone
+            return
+        payload = serialize.dumps(cres._reduce())
+        path = self._folders[-1] / self._file_name(sig, cres.codegen)
+        partial = path.with_suffix(f".{os.getpid()}")
         with contextlib.suppress(OSError):
-            super().save_overload(sig, data)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partial.write_bytes(hashlib.sha256(payload).digest() + payload)
+            partial.replace(path)
+
+    def _file_name(self, sig: Any, codegen: Any) -> str:
+        arguments, result = sigutils.normalize_signature(sig)
+        function = self._function
+        source = function.__module__, function.__qualname__, self._stamp
+        tools = numba.__version__, sys.version_info[:2], codegen.magic_tuple(), config.BOUNDSCHECK
+        key = repr((source, tools, [str(kind) for kind in (*arguments, result)]))
+        return f"{function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:24]}.kernel"
