@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
+from measure import pin_to_one_core
 
 import rlstudio
 from rlstudio.engine.run import Run
@@ -74,6 +75,7 @@ def report(rule: str) -> tuple[Run, float, float]:
 
 
 def main() -> None:
+    pin_to_one_core()
     run, own_set_up, seconds = report("value-iteration")
     report("modified-policy-iteration")
     report("policy-iteration")

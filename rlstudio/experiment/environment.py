@@ -14,7 +14,7 @@ from rlstudio.experiment.worlds import ATARI, GYMNASIUM, WORLDS, WorldEntry
 COMMON_KEYS = ("name", "time_limit", "reward_noise")
 DRAWN_KEYS = ("map", "cells", "transitions", "start")
 """Settings that the grid and MDP editors change, and a form leaves out."""
-_REWARD = {"ge": -MOST_REWARD, "le": MOST_REWARD}
+_REWARD: dict[str, Any] = {"ge": -MOST_REWARD, "le": MOST_REWARD}
 
 
 def _own(key: str, title: str, help: str, live: bool = True, **options: Any) -> Any:

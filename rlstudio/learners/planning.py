@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from rlstudio.experiment.experiment import Experiment
-from rlstudio.kernels.arrays import Doubles, Doubles2, Flags2, Ints, copy, within
+from rlstudio.kernels.arrays import Doubles, Doubles2, Flags, Flags2, Ints, copy, within
 from rlstudio.kernels.compiler import inline_kernel, kernel
 from rlstudio.kernels.methods import virtual
 from rlstudio.kernels.part import Saved
@@ -49,6 +49,8 @@ class Planner(Sweeper):
     traced: Saved[int]
     """The largest change of the latest sweep, and the state that it was in."""
     traced_discount: Saved[float]
+    is_stuck: Saved[bool]
+    """The sweeps settled on wrong values, so the next one starts from the exact ones."""
     tolerance: float
     allowed: Flags2
     first: Ints
@@ -77,6 +79,8 @@ class Planner(Sweeper):
 
     @inline_kernel
     def begin_sweep(self) -> None:
+        if self.is_stuck:
+            self.take_exact_values()
         copy(self.values, self.previous)
 
     @kernel
@@ -101,7 +105,32 @@ class Planner(Sweeper):
         if self.discount == 1.0 and self.change > 0.0 and in_doubt and self.has_no_limit():
             self.clock.halt = DIVERGED
         elif settled:
-            self.clock.halt = CONVERGED
+            self.is_stuck = self.discount == 1.0 and self.has_settled_wrongly()
+            if not self.is_stuck:
+                self.clock.halt = CONVERGED
+
+    @virtual
+    def has_settled_wrongly(self) -> bool:
+        """Undiscounted, a loop that pays nothing keeps whatever value it once had."""
+        looping = self.looping_states() & ~self.table.terminal
+        if not self.values[looping].any() or self.has_no_limit():
+            return False
+        values, margin = self.values[looping], self.tolerance + 1e-9 * np.abs(self.values).max()
+        return bool(np.any((values < -margin) | (values > self.exact_values()[looping] + margin)))
+
+    @virtual
+    def take_exact_values(self) -> None:
+        self.is_stuck = False
+        if self.discount == 1 and not self.has_no_limit():  # settings may have changed since
+            self.values[:] = self.exact_values()
+
+    def looping_states(self) -> Flags:
+        """The states in which the agent can go on for ever, for nothing."""
+        raise NotImplementedError
+
+    def exact_values(self) -> Doubles:
+        """The values sought, at discount 1."""
+        raise NotImplementedError
 
     @virtual
     def has_no_limit(self) -> bool:
@@ -121,7 +150,7 @@ class Planner(Sweeper):
 
     def require_limit(self) -> None:
         """Raise `NoLimitError` if the values sought are not finite at discount 1."""
-        raise NotImplementedError
+        self.exact_values()
 
     def action_shares(self, state: int) -> Doubles:
         """How much each action counted in the state's latest backup."""
@@ -199,6 +228,16 @@ class Optimiser(Planner):
         agent = PlannedAgent(encoder, Table(encoder.inputs, self.worth))
         agent.state_values = zero_values(encoder)
         super().__init__(world, agent, agent.state_values)
+
+    def looping_states(self) -> Flags:
+        from rlstudio.worlds.limits import free_loops
+
+        return free_loops(self.table).any(axis=1)
+
+    def exact_values(self) -> Doubles:
+        from rlstudio.worlds.exact import exact_values
+
+        return exact_values(self.table, 1.0)
 
     def require_limit(self) -> None:
         from rlstudio.worlds.exact import require_limit

@@ -1,7 +1,7 @@
 """The planners that sweep (Sutton and Barto, chapter 4; Puterman and Shin, 1978)."""
 
 from rlstudio.experiment.experiment import Experiment
-from rlstudio.kernels.arrays import Doubles, Doubles2
+from rlstudio.kernels.arrays import Doubles, Doubles2, Flags
 from rlstudio.kernels.compiler import kernel
 from rlstudio.kernels.part import Saved
 from rlstudio.learners.assembly import require_table
@@ -28,9 +28,9 @@ class ValueIteration(Optimiser):
 
     @kernel
     def sweep(self) -> None:
+        improves = self.iterations == 0 or self.is_stuck or self.evaluated >= self.evaluation_sweeps
         self.begin_sweep()
         outcomes = self.first, self.next_state, self.onward, self.expected_reward
-        improves = self.iterations == 0 or self.evaluated >= self.evaluation_sweeps
         if improves:
             maximise(outcomes, self.discount, self.previous, self.values, self.worth, self.chosen)
             self.iterations, self.evaluated = self.iterations + 1, 0
@@ -63,10 +63,15 @@ class PolicyEvaluation(Planner):
         self.record_sweep()
         self.halt_if_done(True)
 
-    def require_limit(self) -> None:
+    def looping_states(self) -> Flags:
+        from rlstudio.worlds.limits import recurrent_states
+
+        return recurrent_states(self.table, self.policy)
+
+    def exact_values(self) -> Doubles:
         from rlstudio.worlds.exact import exact_values
 
-        exact_values(self.table, 1.0, self.policy)
+        return exact_values(self.table, 1.0, self.policy)
 
     def action_shares(self, state: int) -> Doubles:
         return self.policy[state]

@@ -35,7 +35,10 @@ def exact_values(
     taken = (share > 0) & ~table.ends
     rewards = (policy * table.expected_reward).sum(axis=1)
     if discount == 1:
-        taken &= ~recurrent_states(table, share > 0, rewards)[table.state]
+        recurrent = recurrent_states(table, policy)
+        for state in np.flatnonzero(recurrent & (rewards != 0))[:1]:
+            raise NoLimitError.at(table, state, "it lies on a loop whose rewards go on for ever")
+        taken &= ~recurrent[table.state]
     moves = sparse.csc_array(
         (share[taken], (table.state[taken], table.next_state[taken])), (states, states)
     )

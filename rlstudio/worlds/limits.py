@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from rlstudio.errors import InputError
-from rlstudio.kernels.arrays import Doubles, Flags, Flags2, Ints
+from rlstudio.kernels.arrays import Doubles2, Flags, Flags2, Ints
 from rlstudio.kernels.compiler import kernel
 from rlstudio.worlds.table import TransitionTable
 
@@ -20,17 +20,14 @@ class NoLimitError(InputError):
         )
 
 
-def recurrent_states(table: TransitionTable, possible: Flags, rewards: Doubles) -> Flags:
-    """The states that a policy with these outcomes returns to for ever. They must pay nothing."""
-    states = len(rewards)
+def recurrent_states(table: TransitionTable, policy: Doubles2) -> Flags:
+    """The states that this policy, once there, returns to for ever."""
+    states, possible = len(policy), policy.ravel()[table.pair] > 0
     source, target = table.state[possible], _targets(table)[possible]
     graph = _graph(source, target, states + 1)
     _, group = csgraph.connected_components(graph, connection="strong")
     is_left = np.bincount(group[source], group[source] != group[target], states + 1) > 0
-    recurrent = ~is_left[group[:states]]
-    for state in np.flatnonzero(recurrent & (rewards != 0))[:1]:
-        raise NoLimitError.at(table, state, "it lies on a loop whose rewards go on for ever")
-    return recurrent
+    return ~is_left[group[:states]]
 
 
 def free_loops(table: TransitionTable) -> Flags2:

@@ -98,8 +98,10 @@ class TransitionTable:
     @functools.cached_property
     def expected_reward(self) -> Doubles2:
         """[state, action]"""
-        sums = np.bincount(self.pair, self.probability * self.reward, self.allowed.size)
-        return sums.reshape(self.allowed.shape)
+        terms = self.probability * self.reward
+        sums, sizes = (np.bincount(self.pair, x, self.allowed.size) for x in (terms, abs(terms)))
+        # Rounding must not turn a fair bet into a loop that pays.
+        return np.where(abs(sums) > 1e-14 * sizes, sums, 0.0).reshape(self.allowed.shape)
 
     @functools.cached_property
     def terminal(self) -> Flags:

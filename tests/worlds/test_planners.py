@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from mdptoolbox import mdp
 
@@ -181,12 +181,53 @@ def test_values_without_a_limit_are_reported(rule, rows):
         ([("a", "quit", "end", 1, -5), ("a", "stay", "a", 1, 0)], 0),
         ([("a", "go", "b", 1, 2), ("b", "go", "a", 1, -3), ("b", "quit", "end", 1, 0)], 2),
         ([("a", "go", "a", 0.99, 1), ("a", "go", "end", 0.01, 1)], 100),
+        ([("a", "go", "b", 1, 0), ("a", "stay", "a", 1, 0), ("b", "go", "end", 1, -5)], 0),
+        ([("a", "go", "b", 1, 1), ("a", "stay", "a", 1, 0), ("b", "go", "end", 1, -3)], 0),
+        ([("a", "bet", "a", 0.1, 3), ("a", "bet", "a", 0.3, -1), ("a", "bet", "a", 0.6, 0)], 0),
     ],
-    ids=["first policy never ends", "free loop", "losing loop", "slow end"],
+    ids=[
+        "first policy never ends",
+        "free loop",
+        "losing loop",
+        "slow end",
+        "late cost",
+        "bait",
+        "fair bet",
+    ],
 )
 def test_undiscounted_values_with_a_limit_are_found(rule, rows, value):
     result = solved(planner(rule, 1, "mdp", transitions=rows))
     assert result["converged"] and result["values"]["a"] == pytest.approx(value, abs=1e-3)
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 3), st.sampled_from([-2, 0, 0, 1])), min_size=6, max_size=6)
+)
+@settings(max_examples=150)
+def test_undiscounted_planners_that_converge_find_the_best_policys_values(moves):
+    rows = [(i // 2, i % 2, arrival, 1, reward) for i, (arrival, reward) in enumerate(moves)]
+
+    def earned(policy, state, steps):
+        arrival, reward = moves[2 * state + policy[state]]
+        return reward + (earned(policy, arrival, steps - 1) if steps and arrival < 3 else 0)
+
+    best = [max(earned(policy, state, 60) for policy in np.ndindex(2, 2, 2)) for state in range(3)]
+    for rule in OPTIMISERS:
+        run = planner(rule, 1, "mdp", transitions=rows)
+        run.advance(200)
+        if run.status == "converged":
+            assert run.learner.values[:3] == pytest.approx(best)
+        else:
+            policies = list(np.ndindex(2, 2, 2))
+            assert any(earned(p, s, 60) != earned(p, s, 61) for p in policies for s in range(3))
+
+
+@each_optimiser
+def test_undiscounted_values_fall_when_a_reward_is_lowered(rule):
+    run = planner(rule, 1, "dyna-maze")
+    run.train()
+    run.change({"environment.cells.G.reward": 0.5})
+    assert solved(run)["values"]["2,0"] == 0.5
 
 
 def test_a_given_policy_that_never_ends_is_reported():
