@@ -1,6 +1,7 @@
 """Starts the application."""
 
 import gc
+import os
 import signal
 import sys
 
@@ -9,6 +10,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QApplication
 
 from rlstudio import __version__
+from rlstudio.errors import InputError
 from rlstudio.gui.files import opener_for
 from rlstudio.gui.preferences import Preferences
 from rlstudio.gui.theme import apply_theme
@@ -59,6 +61,9 @@ def start(source: str | None) -> MainWindow:
 
 
 def open_window(source: str | None) -> int:
+    screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform == "linux" and not any(map(os.environ.get, screens)):
+        raise InputError("there is no display for the window; `rlstudio run` trains without one")
     window = start(source)
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, lambda *_: QTimer.singleShot(0, window.close))

@@ -60,7 +60,7 @@ class Recovery(QObject):
         found = []
         for path in self.folder.glob("*.rlrun"):
             lock = self._lock_of(path.name.partition("-")[0])
-            if lock.tryLock():
+            if lock.tryLock(0):
                 lock.unlock()
                 with contextlib.suppress(OSError):
                     found.append((path.stat().st_mtime, path))
@@ -121,7 +121,7 @@ class Recovery(QObject):
         with contextlib.suppress(OSError):
             self.folder.mkdir(parents=True, exist_ok=True)
         if not self._lock.isLocked():
-            self._lock.tryLock()
+            self._lock.tryLock(0)
 
         def capture(_run: object) -> None:
             from rlstudio.storage.runs import capture_run

@@ -129,7 +129,7 @@ class TopBar(QFrame):
         elided = self.picker.fontMetrics().elidedText(
             title, Qt.TextElideMode.ElideRight, width - tokens.px(52)
         )
-        self.picker.setText(elided.replace("&", "&&"))
+        self.picker.setText("\N{EM SPACE}" + elided.replace("&", "&&"))
         describe(self.picker, f"Presets. Open now: {title}", experiment.description)
         self.speed.setFixedWidth(tokens.px(120 if is_roomy else 72))
         self.speed.blockSignals(True)

@@ -3,8 +3,8 @@
 import traceback
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QApplication,
@@ -74,6 +74,9 @@ class MainWindow(QMainWindow):
         document.experiment_changed.connect(self._refresh)
         document.run_changed.connect(self._extend)
         document.failed.connect(self.report)
+        app = QApplication.instance()
+        assert isinstance(app, QApplication)
+        app.focusChanged.connect(self._share_space_key)
         self._refresh()
 
     def open(self, source: str | Path) -> None:
@@ -134,14 +137,6 @@ class MainWindow(QMainWindow):
             self.document.wait()
             QApplication.processEvents()
 
-    def event(self, event: QEvent) -> bool:
-        is_override = event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent)
-        if is_override and event.key() == Qt.Key.Key_Space:  # type: ignore[attr-defined]
-            # Space presses a control that was reached with Tab, and otherwise plays.
-            event.setAccepted(isinstance(self.focusWidget(), QAbstractButton | QComboBox))
-            return True
-        return super().event(event)
-
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         is_allowed = self.commands["open"].isEnabled()
         if is_allowed and any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -162,6 +157,12 @@ class MainWindow(QMainWindow):
         self.document.close()
         self.recovery.close()
         self.preferences.sync()
+
+    def _share_space_key(self, _old: QWidget | None, focused: QWidget | None) -> None:
+        """Space presses a control that was reached with Tab, and otherwise plays."""
+        contexts, is_control = Qt.ShortcutContext, isinstance(focused, QAbstractButton | QComboBox)
+        context = contexts.WidgetShortcut if is_control else contexts.WindowShortcut
+        self.commands["play"].setShortcutContext(context)
 
     def _extend(self) -> None:
         if not self._is_extended:

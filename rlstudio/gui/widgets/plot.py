@@ -23,7 +23,7 @@ class _Axis(pg.AxisItem):
         self, minVal: float, maxVal: float, size: float
     ) -> list[tuple[float, list[float]]]:
         """Round numbers, as many as have room; on a logarithmic axis, powers of ten."""
-        room = theme().px(48 if self.orientation == "bottom" else 24)
+        room = max(theme().px(44 if self.orientation == "bottom" else 22), size / 10)
         low, high = sorted((minVal, maxVal))
         least = (high - low) * room / max(size, room)
         if not 0 < least < math.inf:

@@ -1,0 +1,178 @@
+"""Times the real window: start-up, warm and cold, and training at Max with each view open.
+
+Without a display, run it under `xvfb-run -a -s "-screen 0 1440x900x24"`.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from itertools import pairwise, zip_longest
+from typing import Any
+
+from measure import EXAMPLES, ROOT
+
+SECONDS_PER_VIEW = 3
+
+
+class Watch:
+    """Notes when the window paints, and how long its event loop is ever held up."""
+
+    def __init__(self, window: Any) -> None:
+        from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+
+        self.paints: list[float] = []
+        self.beats: list[float] = []
+        paints = self.paints
+
+        class Filter(QObject):
+            def eventFilter(self, _watched: QObject, event: QEvent) -> bool:
+                if event.type() in (QEvent.Type.UpdateRequest, QEvent.Type.Paint):
+                    paints.append(time.time())
+                return False
+
+        self._filter = Filter()
+        window.installEventFilter(self._filter)
+        self._timer = QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(lambda: self.beats.append(time.time()))
+        self._timer.start()
+
+    def until(self, is_done: Callable[[], object]) -> float:
+        from PySide6.QtCore import QEventLoop
+
+        loop = QEventLoop()
+        connection = self._timer.timeout.connect(lambda: is_done() and loop.quit())
+        loop.exec()
+        self._timer.disconnect(connection)
+        return time.time()
+
+    def run_for(self, seconds: float) -> None:
+        end = time.time() + seconds
+        self.until(lambda: time.time() >= end)
+
+    def worst_stall(self, since: float) -> int:
+        return round(1000 * max(b - a for a, b in pairwise(self.beats) if a >= since))
+
+
+def start_up(launched: float) -> dict[str, Any]:
+    """Press Play as soon as the window is up."""
+    from rlstudio.gui.app import start
+
+    window = start(None)
+    watch, document = Watch(window), window.document
+    watch.until(lambda: watch.paints)
+    shown = watch.beats[-1]
+    window.commands["play"].trigger()
+    learning = watch.until(lambda: document.snapshot and document.snapshot.episodes)
+    window.close()
+    return {
+        "window up, s": round(shown - launched, 2),
+        "learning shown after a further, s": round(learning - shown, 2),
+        "worst stall meanwhile, ms": watch.worst_stall(shown),
+    }
+
+
+def at_max(source: str) -> dict[str, Any]:
+    import psutil
+
+    from rlstudio.gui.app import start
+
+    window = start(source)
+    watch, document = Watch(window), window.document
+    watch.until(lambda: document.snapshot)
+    document.edit({"steps": 10**12, "episodes": None} | _no_goal(document.experiment))
+    document.set_speed(None)
+    document.step(2000)
+    watch.until(lambda: document.idle)
+    figures, pauses, memory = {}, [], 0
+    hosts = list(window.train.hosts.values())
+    for names in zip_longest(*(list(host.tabs.buttons) for host in hosts)):
+        for name in filter(None, names):
+            window.reveal(f"view.{name}")
+        watch.run_for(0.3)
+        headless = _headless_speed(document, watch)
+        frames: set[int] = set()
+        first, began = document.snapshot.steps, time.time()
+        document.play()
+        counting = document.snapshot_changed.connect(lambda f=frames: f.add(len(watch.paints)))
+        watch.run_for(SECONDS_PER_VIEW)
+        document.disconnect(counting)
+        paused = time.time()
+        document.pause()
+        pauses.append(watch.until(lambda: document.idle) - paused)
+        speed = (document.snapshot.steps - first) / (paused - began)
+        figures[" + ".join(host.tabs.value for host in hosts if host.isVisible())] = (
+            f"{len(frames) / (paused - began):.0f} frames/s, "
+            f"worst stall {watch.worst_stall(began)} ms, "
+            f"{speed:,.0f} steps/s, {speed / headless:.0%} of headless"
+        )
+        memory = memory or psutil.Process().memory_info().rss
+    figures["slowest pause, ms"] = round(1000 * max(pauses))
+    figures["memory after the first views, MB"] = memory // 10**6
+    figures["memory at the end, MB"] = psutil.Process().memory_info().rss // 10**6
+    figures["steps at the end"] = document.snapshot.steps
+    figures["torch imported"] = "torch" in sys.modules
+    document.play()
+    watch.run_for(0.2)
+    closing = time.time()
+    window.close()
+    return figures | {"closing while training, s": round(time.time() - closing, 2)}
+
+
+def _no_goal(experiment: Any) -> dict[str, None]:
+    return {"evaluation.goal": None} if experiment.evaluation else {}
+
+
+def _headless_speed(document: Any, watch: Watch) -> float:
+    """The same run, advanced with nothing drawn."""
+
+    def train(run: Any) -> float:
+        first, began, chunk = run.steps, time.perf_counter(), 64
+        while (seconds := time.perf_counter() - began) < 1:
+            run.advance(chunk)
+            chunk *= 2 if seconds < 0.1 else 1
+        return (run.steps - first) / seconds
+
+    speeds: list[float] = []
+    document.call(train, speeds.append, changes=True)
+    watch.until(lambda: speeds)
+    return speeds[0]
+
+
+def report(title: str, *words: str, is_cold: bool = False) -> None:
+    """Each measurement has a process of its own, which must also exit cleanly."""
+    with tempfile.TemporaryDirectory() as home:
+        kinds = ["CONFIG", "DATA", "LOG", *(["CACHE"] if is_cold else [])]
+        folders = {f"RLSTUDIO_{kind}_DIR": f"{home}/{kind}" for kind in kinds}
+        command = [sys.executable, __file__, *words, "--launched", str(time.time())]
+        done = subprocess.run(
+            command, env=os.environ | folders, cwd=ROOT, stdout=subprocess.PIPE, check=True
+        )
+    print(title)
+    for name, figure in json.loads(done.stdout).items():
+        print(f"  {name}: {figure}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--source", default=str(EXAMPLES / "cartpole-dqn.toml"))
+    parser.add_argument("--only", choices=["warm", "cold", "max"])
+    parser.add_argument("--launched", type=float, help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if args.launched:
+        print(json.dumps(at_max(args.source) if args.only == "max" else start_up(args.launched)))
+        return
+    if args.only in (None, "max"):
+        report("At Max", "--only", "max", "--source", args.source)
+    if args.only in (None, "warm"):
+        report("Warm start")
+    if args.only in (None, "cold"):
+        report("Cold start", is_cold=True)
+
+
+if __name__ == "__main__":
+    main()
