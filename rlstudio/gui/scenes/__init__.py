@@ -1,0 +1,1 @@
+"""Draws the worlds with QPainter, in the window or off screen."""

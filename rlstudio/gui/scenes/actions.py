@@ -1,0 +1,94 @@
+"""The strip under a scene: what the agent thinks of each action, and which it took."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QPainter
+
+from rlstudio.gui.scenes.drawing import LEFT, RIGHT, box, stroke, tag, write
+from rlstudio.gui.scenes.picture import Picture
+from rlstudio.gui.text import number
+from rlstudio.gui.theme import XS, S, theme
+
+NARROWEST = 56
+
+
+def deciding(picture: Picture) -> np.ndarray:
+    """The observation that the strip is about."""
+    seen = picture.observation if picture.acted_in is None else picture.acted_in
+    assert seen is not None
+    return seen
+
+
+def action_boxes(strip: QRectF, picture: Picture) -> dict[int, QRectF]:
+    """A box for each available action; of too many, those around the one taken."""
+    table, tokens = picture.layout.table, theme()
+    actions = list(range(picture.layout.actions))
+    if table:
+        actions = np.flatnonzero(table.allowed[int(deciding(picture)[0])]).tolist()
+    most = max(int(strip.width() / tokens.px(NARROWEST)), 1)
+    page = actions.index(picture.action) // most if picture.action in actions else 0
+    first = max(min(page * most, len(actions) - most), 0)
+    actions = actions[first : first + most]
+    pitch = min((strip.width() + XS) / max(len(actions), 1), tokens.px(190))
+    left = strip.center().x() - (pitch * len(actions) - XS) / 2
+    return {
+        action: QRectF(round(left + at * pitch), strip.top(), round(pitch) - XS, strip.height())
+        for at, action in enumerate(actions)
+    }
+
+
+def paint_actions(painter: QPainter, boxes: dict[int, QRectF], picture: Picture) -> None:
+    tokens, agent = theme(), picture.agent
+    scores = np.full(picture.layout.actions, np.nan)
+    best = np.zeros(len(scores), bool)
+    if agent:
+        assessment = agent.assess(deciding(picture)[None])
+        scores, best = assessment.scores[0], assessment.best[0]
+    are_chances = agent is not None and agent.scores_are == "probabilities"
+    shares = scores if are_chances else _lengths(scores)
+    for action, rect in boxes.items():
+        is_taken = action == picture.action
+        token = "warning" if is_taken and picture.choice == "exploring" else "accent"
+        rect = rect.adjusted(1, 1, -1, -1)
+        if is_taken:
+            box(painter, rect, 7, tokens.color(token, 0.1), stroke(tokens.color(token), 1.5))
+        else:
+            box(painter, rect, 7, tokens.raised)
+        inner = rect.adjusted(S, 3, -S, -3)
+        score = float(scores[action])
+        value = f"{score:.0%}" if are_chances and np.isfinite(score) else number(score)
+        name, size = picture.layout.action_names[action], tokens.px(12)
+        top = QRectF(inner.left(), inner.top(), inner.width(), inner.height() / 2)
+        bottom = top.translated(0, top.height())
+        ink = tokens.text if best[action] else tokens.muted
+        write(painter, top, name, tokens.text, size, LEFT, bold=True)
+        write(painter, bottom, value if agent else "", ink, size, LEFT)
+        if inner.width() > tokens.px(76) and np.isfinite(shares[action]):
+            track = QRectF(0, bottom.center().y() - 2.5, inner.width() - tokens.px(52), 5)
+            track.moveRight(inner.right())
+            box(painter, track, 2.5, tokens.border)
+            track.setWidth(max(track.width() * shares[action], 5))
+            box(painter, track, 2.5, tokens.accent if best[action] else tokens.faint)
+        if is_taken:
+            _paint_choice(painter, top, name, picture.choice, token)
+
+
+def _paint_choice(painter: QPainter, line: QRectF, name: str, choice: str, token: str) -> None:
+    tokens = theme()
+    painter.setFont(tokens.font("small", bold=True))
+    needed = painter.fontMetrics().horizontalAdvance(f"{name} {choice}")
+    if needed <= line.width():
+        write(painter, line, choice, tokens.color(token), align=RIGHT)
+    else:
+        above = QPointF(line.center().x(), line.top() - tokens.px(6))
+        tag(painter, above, choice, tokens.color(token), tokens.surface)
+
+
+def _lengths(values: np.ndarray) -> np.ndarray:
+    """The best fills its bar. Values lie close together, so the gaps are magnified."""
+    known = values[np.isfinite(values)]
+    if not known.size:
+        return values
+    with np.errstate(invalid="ignore", over="ignore"):
+        span = max(np.ptp(known), 0.05 * np.abs(known).max(), 1e-12)
+        return 1 - 0.85 * (known.max() - values) / span

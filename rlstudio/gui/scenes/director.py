@@ -1,0 +1,253 @@
+"""Decides what the stage shows: the training run, the agent's own play, or a person's."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from rlstudio.gui.document import Document
+from rlstudio.gui.scenes.keyboard import Keyboard
+from rlstudio.gui.scenes.picture import Picture
+
+if TYPE_CHECKING:
+    from rlstudio.engine.run import Run
+    from rlstudio.engine.snapshot import Snapshot
+    from rlstudio.gui.scenes.playback import Playback
+
+Mode = Literal["training", "watch", "play"]
+FRAME_MILLISECONDS = 30
+FASTEST_FOLLOWED = 60
+"""Steps a second that the eye can follow."""
+FASTEST_PLAYED = 20
+REST_SECONDS = 0.6
+GLIDE_SECONDS = 0.16
+BELIEF_SECONDS = 0.09
+
+
+class Director(QObject):
+    changed = Signal()
+    """`picture` is new."""
+
+    def __init__(self, document: Document, keyboard: Keyboard) -> None:
+        super().__init__(keyboard)
+        self.document, self.keyboard = document, keyboard
+        self.mode: Mode = "training"
+        self.teaches = False
+        """A person's moves are steps of the run, which the agent learns from."""
+        self.picture: Picture | None = None
+        self._snapshot: Snapshot | None = None
+        self._playback: Playback | None = None
+        self._generation = self._waiting = 0
+        self._is_encore = self._is_broken = self._was_on_copy = self._is_rolling = False
+        self._is_frame_stale = False
+        self._due = self._moved_at = self._beliefs_due = 0.0
+        self._timer = QTimer(self, interval=FRAME_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+        keyboard.pressed.connect(self._key_pressed)
+        document.run_changed.connect(self._forget)
+        document.stopped.connect(self._stopped)
+        document.state_changed.connect(self._reconsider)
+
+    @property
+    def is_on_copy(self) -> bool:
+        """Whether the stage shows its own copy of the world."""
+        if self._is_broken or not self._snapshot:
+            return False
+        if self.mode != "training":
+            return self.mode == "watch" or not self.teaches
+        return self._is_encore or (self.document.playing and self._outruns_the_eye())
+
+    def set_mode(self, mode: Mode, *, teaches: bool = False) -> None:
+        self.mode, self.teaches = mode, teaches
+        self.keyboard.enabled = mode == "play"
+        self._is_encore = self._is_broken = self._was_on_copy = self._is_rolling = False
+        if mode == "play" and teaches:
+            self.document.pause()
+        self._reconsider()
+        if not self.is_on_copy:
+            self._show_training()
+
+    def set_active(self, is_active: bool) -> None:
+        (self._timer.start if is_active else self._timer.stop)()
+
+    def take(self, snapshot: Snapshot) -> None:
+        before, self._snapshot = self._snapshot, snapshot
+        if not before or before.layout.action_names != snapshot.layout.action_names:
+            self.keyboard.set_layout(snapshot.layout)
+        has_stepped = before is not None and before.steps != snapshot.steps
+        if has_stepped and not self.document.playing:
+            self._is_encore = False
+        self._reconsider()
+        if not self.is_on_copy:
+            self._show_training(glides=before is not None and snapshot.steps == before.steps + 1)
+        elif not self.document.playing:
+            self._beliefs_due = 0.0
+
+    def _outruns_the_eye(self) -> bool:
+        snapshot, speed = self._snapshot, self.document.speed
+        acts = snapshot is not None and snapshot.experiment.rule.family != "planning"
+        return acts and (speed is None or speed > FASTEST_FOLLOWED)
+
+    def _forget(self) -> None:
+        self._generation += 1
+        self._playback = self._snapshot = self.picture = None
+        self._is_encore = self._is_broken = self._was_on_copy = self._is_rolling = False
+
+    def _stopped(self) -> None:
+        """An agent that has finished its training goes on showing what it can do."""
+        snapshot = self.document.snapshot
+        if snapshot and self._snapshot and snapshot.status in ("solved", "finished", "converged"):
+            self._snapshot = snapshot
+            self._is_encore = self._outruns_the_eye() or snapshot.status == "converged"
+            self._beliefs_due = 0.0
+            self._reconsider()
+
+    def _reconsider(self) -> None:
+        if self.document.playing:
+            self._is_encore = False
+        is_on_copy, was_on_copy = self.is_on_copy, self._was_on_copy
+        self._was_on_copy = is_on_copy
+        if is_on_copy and not was_on_copy:
+            self._show_training()
+            self._due = time.perf_counter()
+            self._advance(0, restarts=True)
+        elif was_on_copy and not is_on_copy:
+            self._show_training()
+
+    def _show(self, picture: Picture) -> None:
+        self.picture = picture
+        self.changed.emit()
+
+    def _show_training(self, *, glides: bool = False) -> None:
+        snapshot, shown = self._snapshot, self.picture
+        if not snapshot:
+            return
+        picture = Picture.of_snapshot(snapshot)
+        if self.mode == "play":
+            picture = picture.but(choice="yours")
+            self._is_rolling = self._is_rolling and not picture.over
+        if glides and picture.layout.table and (self.document.speed or 0) < 2 / GLIDE_SECONDS:
+            picture, self._moved_at = picture.but(progress=0.0), time.perf_counter()
+        if picture.environment.entry.scene == "frames" or len(picture.layout.shape) > 1:
+            picture = picture.but(frame=shown.frame if shown else None)
+            self._is_frame_stale = True
+        self._show(picture)
+
+    def _tick(self) -> None:
+        now, picture = time.perf_counter(), self.picture
+        if not picture or not self._snapshot:
+            return
+        if picture.progress < 1:
+            self._show(picture.but(progress=min((now - self._moved_at) / GLIDE_SECONDS, 1.0)))
+        if self._waiting or self._is_broken or self.document.preparing:
+            return
+        pace = picture.layout.steps_per_second
+        if self.mode == "play" and self._is_rolling and now >= self._due:
+            self._due = max(self._due + 1 / min(pace, FASTEST_PLAYED), now - 0.05)
+            self._act(self.keyboard.next_action())
+        elif not self.is_on_copy:
+            if self._is_frame_stale:
+                self._is_frame_stale = False
+                self._in_worker(lambda playback, run: playback.follow(run), self._show_frame)
+        elif self.mode != "play" and now >= self._due:
+            self._due = max(self._due, now - 0.1)
+            steps = int((now - self._due) * pace) + 1
+            self._due += steps / pace
+            self._advance(steps)
+        elif self._has_news(now):
+            self._advance(0)
+
+    def _has_news(self, now: float) -> bool:
+        assert self.picture and self._snapshot
+        return now >= self._beliefs_due and self.picture.agent is not self._snapshot.agent
+
+    def _key_pressed(self, action: int) -> None:
+        if not self.keyboard.is_real_time:
+            self._act(action)
+        elif not self._is_rolling:
+            self._is_rolling, self._due = True, time.perf_counter()
+
+    def _act(self, action: int) -> None:
+        if not self.teaches:
+            self._advance(1, action)
+            return
+        self.document.pause()
+        self._in_worker(lambda _, run: run.take_action(action), lambda _: None, changes=True)
+
+    def _advance(self, steps: int, action: int | None = None, *, restarts: bool = False) -> None:
+        snapshot, shown, now = self._snapshot, self.picture, time.perf_counter()
+        if not snapshot or not shown:
+            return
+        # A large table takes a while to assess and draw, so its values are renewed less often.
+        agent = snapshot.agent
+        if shown.agent and now < self._beliefs_due:
+            agent = shown.agent
+        else:
+            self._beliefs_due = now + BELIEF_SECONDS + 2e-6 * snapshot.layout.states
+
+        def play(playback: Playback, run: Run | None) -> Picture:
+            if restarts:
+                playback.restart()
+            if run:
+                return playback.advance(run.experiment, run.agent, steps, action)
+            return playback.advance(snapshot.experiment, agent, steps, action)
+
+        def arrive(picture: Picture) -> None:
+            if not self.is_on_copy or not self.picture:
+                return
+            progress = self.picture.progress
+            if steps and picture.layout.table and picture.action is not None:
+                progress, self._moved_at = 0.0, time.perf_counter()
+            if steps and (picture.over or picture.action is None):
+                self._is_rolling = self._is_rolling and not picture.over
+                self._due = time.perf_counter() + REST_SECONDS / (1 if picture.over else 3)
+            choice = "yours" if self.mode == "play" else picture.choice
+            picture = picture.but(agent=agent, progress=progress, choice=choice)
+            self._show(picture.sharing(self.picture))
+
+        if self._playback and self._playback.is_light and not self._waiting:
+            arrive(play(self._playback, None))
+        else:
+            self._in_worker(play, arrive)
+
+    def _show_frame(self, frame: Any) -> None:
+        if self.picture and not self.is_on_copy:
+            self._show(self.picture.but(frame=frame))
+
+    def _in_worker(
+        self,
+        work: Callable[[Playback, Run], Any],
+        done: Callable[[Any], None],
+        *,
+        changes: bool = False,
+    ) -> None:
+        """Users' code and slow models run only there, so that the window never waits on them."""
+        generation, known = self._generation, self._playback
+        if self.document.preparing:
+            return
+
+        def on_run(run: Run) -> tuple[Playback, Any]:
+            from rlstudio.gui.scenes.playback import Playback
+
+            playback = known or Playback(run)
+            return playback, work(playback, run)
+
+        def finished(result: tuple[Playback, Any]) -> None:
+            if generation == self._generation:
+                self._playback = result[0]
+                done(result[1])
+
+        def failed(error: Exception) -> None:
+            if generation == self._generation and not self._is_broken:
+                self._is_broken, self._is_rolling, self._playback = True, False, None
+                self._reconsider()
+                self.document.failed.emit(error)
+
+        def answered() -> None:
+            self._waiting -= 1
+
+        self._waiting += 1
+        self.document.call(on_run, finished, failed, changes=changes, always=answered, owner=self)

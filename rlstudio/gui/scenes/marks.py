@@ -1,0 +1,57 @@
+"""How other views point at states on the stage, and hear of clicks on it."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from rlstudio.gui.document import Document
+from rlstudio.gui.scenes.picture import Highlight, Overlay
+
+
+class Marks(QObject):
+    """Each mark is set under its owner's name. A new run clears them all."""
+
+    changed = Signal()
+    state_clicked = Signal(int)
+    agent_moved = Signal()
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.observation: np.ndarray | None = None
+        """What the agent on the stage sees, in training or in playback."""
+        self._highlights: dict[str, tuple[Highlight, ...]] = {}
+        self._overlays: dict[str, Overlay] = {}
+        document.run_changed.connect(self._clear)
+
+    @classmethod
+    def of(cls, document: Document) -> "Marks":
+        return document.findChild(cls) or cls(document)
+
+    @property
+    def highlights(self) -> tuple[Highlight, ...]:
+        return tuple(each for group in self._highlights.values() for each in group)
+
+    @property
+    def overlay(self) -> Overlay | None:
+        """The one set last."""
+        return next(reversed(self._overlays.values()), None)
+
+    def set_highlights(self, owner: str, highlights: Iterable[Highlight] = ()) -> None:
+        given = tuple(highlights)
+        if given != self._highlights.get(owner, ()):
+            self._highlights[owner] = given
+            self.changed.emit()
+
+    def set_overlay(self, owner: str, overlay: Overlay | None = None) -> None:
+        before = self._overlays.pop(owner, None)
+        if overlay:
+            self._overlays[owner] = overlay
+        if overlay is not before:
+            self.changed.emit()
+
+    def _clear(self) -> None:
+        self.observation = None
+        self._highlights.clear()
+        self._overlays.clear()
+        self.changed.emit()

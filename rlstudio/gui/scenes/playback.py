@@ -1,0 +1,76 @@
+"""A copy of the world, in which the agent or a person plays while training goes on elsewhere."""
+
+import numpy as np
+
+from rlstudio.engine.evaluation import Player
+from rlstudio.engine.run import Run
+from rlstudio.experiment.experiment import Experiment
+from rlstudio.gui.scenes.picture import Picture
+from rlstudio.learners.agent import Agent
+
+# An agent that is stuck in a finite world is given a new start, so that its progress shows.
+MOST_VISITS = 4
+
+
+class Playback:
+    """Made in the worker, where its kernels may compile. Then for one thread at a time."""
+
+    def __init__(self, run: Run) -> None:
+        self.experiment = run.experiment
+        self.player = Player(run.experiment, run.agent)
+        self._visits: dict[int, int] = {}
+        self.is_light = run.experiment.observations in ("finite", "continuous") and (
+            run.experiment.environment.entry.scene != "frames"
+            and run.agent.model.backend == "compiled"
+        )
+        """Whether steps are cheap and certain enough for the window's own thread."""
+        self.restart()
+        if self.is_light:
+            self.player.step(self.player.choose(run.agent))
+            self.restart()
+
+    def restart(self) -> None:
+        self.player.reset()
+        self.player.total = self.player.reward = 0.0
+        self._visits.clear()
+
+    def advance(
+        self, experiment: Experiment, agent: Agent, steps: int, action: int | None = None
+    ) -> Picture:
+        """Play on by the agent's choice or a person's action; after an episode, start another."""
+        player = self.player
+        if experiment is not self.experiment:
+            self.experiment = experiment
+            player.configure(experiment)
+        if steps and player.over:
+            self.restart()
+            steps = 0
+        for _ in range(steps):
+            if not player.over:
+                self._step(agent, action)
+        return Picture.of_player(player, experiment.environment, agent)
+
+    def follow(self, run: Run) -> np.ndarray | None:
+        """A frame of the training world, which drawing must not slow down or disturb."""
+        self.player.world.restore(run.learner.world.state())
+        self.player.over = True
+        return self.player.world.frame()
+
+    def _step(self, agent: Agent, action: int | None) -> None:
+        player, table = self.player, self.player.world.layout.table
+        before = int(player.world.observation[0])
+        chosen = player.choose(agent)
+        if action is None:
+            player.step(chosen)
+        elif table is None or table.allowed[before, action]:
+            player.step(action)
+        if action is None and table and self._is_certain(before, chosen):
+            self._visits[before] = self._visits.get(before, 0) + 1
+            is_looping = agent.scores_are == "values" and self._visits[before] >= MOST_VISITS
+            player.over = player.over or (is_looping and player.reward <= 0)
+
+    def _is_certain(self, state: int, action: int) -> bool:
+        table = self.player.world.layout.table
+        assert table
+        pair = state * len(table.action_names) + action
+        return action >= 0 and table.first[pair + 1] - table.first[pair] == 1

@@ -1,0 +1,85 @@
+"""What every scene offers, and the list of them."""
+
+import pkgutil
+from typing import ClassVar, NamedTuple
+
+from PySide6.QtCore import QPointF, QRectF, QSize
+from PySide6.QtGui import QImage, QPainter
+
+from rlstudio.experiment.environment import Environment
+from rlstudio.gui.scenes.actions import action_boxes, paint_actions
+from rlstudio.gui.scenes.camera import Camera
+from rlstudio.gui.scenes.drawing import kept
+from rlstudio.gui.scenes.picture import Picture
+from rlstudio.gui.theme import S, theme
+
+SCENES = {
+    "cartpole": "cartpole:CartPoleScene",
+    "mountaincar": "mountaincar:MountainCarScene",
+    "acrobot": "acrobot:AcrobotScene",
+    "pendulum": "pendulum:PendulumScene",
+    "grid": "grid:GridScene",
+    "taxi": "taxi:TaxiScene",
+    "blackjack": "blackjack:BlackjackScene",
+    "graph": "graph:GraphScene",
+    "frames": "frames:FramesScene",
+}
+"""By a world entry's `scene`. Any other name gets the world's own frames."""
+
+
+class Layer(NamedTuple):
+    title: str
+    help: str
+    shown: bool = True
+
+
+class Scene:
+    """Paints pictures. It keeps only its camera, and what it caches from one to the next."""
+
+    layers: ClassVar[dict[str, Layer]] = {}
+    camera: Camera | None = None
+    """Set in scenes that can be panned and zoomed."""
+
+    def __init__(self) -> None:
+        self.action_boxes: dict[int, QRectF] = {}
+        """Where each action was last painted."""
+
+    def paint(self, painter: QPainter, area: QRectF, picture: Picture) -> None:
+        """The world, and under it the agent's values unless the layer `actions` is off."""
+        area = QRectF(area)
+        with kept(painter):
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self.action_boxes = {}
+            if picture.observation is not None and picture.layers.get("actions", True):
+                strip = QRectF(area)
+                strip.setTop(area.bottom() - theme().px(40))
+                area.setBottom(strip.top() - S)
+                self.action_boxes = action_boxes(strip, picture)
+                paint_actions(painter, self.action_boxes, picture)
+            if area.width() >= 24 and area.height() >= 24:
+                painter.setClipRect(area)
+                self.paint_world(painter, area, picture)
+
+    def paint_world(self, painter: QPainter, area: QRectF, picture: Picture) -> None:
+        raise NotImplementedError
+
+    def state_at(self, point: QPointF) -> int | None:
+        """The state of a finite world that was last painted at this point."""
+        return None
+
+    def shows(self, layer: str, picture: Picture) -> bool:
+        return picture.layers.get(layer, self.layers[layer].shown)
+
+    def image(self, picture: Picture, size: QSize, pixel_ratio: float = 1.0) -> QImage:
+        """Paint off screen, in the current theme."""
+        image = QImage(size * pixel_ratio, QImage.Format.Format_RGB32)
+        image.setDevicePixelRatio(pixel_ratio)
+        image.fill(theme().color("surface"))
+        with QPainter(image) as painter:
+            self.paint(painter, QRectF(0, 0, size.width(), size.height()), picture)
+        return image
+
+
+def make_scene(environment: Environment) -> Scene:
+    target = SCENES.get(environment.entry.scene, SCENES["frames"])
+    return pkgutil.resolve_name(f"rlstudio.gui.scenes.{target}")()

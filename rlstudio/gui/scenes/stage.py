@@ -1,0 +1,145 @@
+"""The world, drawn large, with the controls that say whose play it shows."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtGui import QHideEvent, QShowEvent
+
+from rlstudio.gui.document import Document
+from rlstudio.gui.scenes.canvas import SceneCanvas
+from rlstudio.gui.scenes.director import Director
+from rlstudio.gui.scenes.keyboard import Keyboard
+from rlstudio.gui.scenes.marks import Marks
+from rlstudio.gui.scenes.physics import PhysicsPanel, physical_settings
+from rlstudio.gui.text import number, tooltip
+from rlstudio.gui.theme import XS
+from rlstudio.gui.view import View
+from rlstudio.gui.widgets.basics import Button, ElidedLabel, clear, column, row
+from rlstudio.gui.widgets.choices import Segmented
+
+if TYPE_CHECKING:
+    from rlstudio.engine.snapshot import Snapshot
+
+MODES = {
+    "training": ("Training", "Follow the run. When it is too fast, watch its current policy."),
+    "watch": ("Watch", "The current policy plays in real time, without exploring or learning."),
+    "play": ("You", "Play with the keyboard."),
+}
+
+
+def toggle(title: str, tip: str, *, on: bool = False) -> Button:
+    button = Button(title, role="tab", tip=tip)
+    button.setCheckable(True)
+    button.setChecked(on)
+    return button
+
+
+class WorldView(View):
+    title = "World"
+    help = "The world, with the agent's values and its choice."
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.canvas = SceneCanvas()
+        self.keyboard = Keyboard(self.canvas)
+        self.director = Director(document, self.keyboard)
+        self.marks = Marks.of(document)
+        self.layers: dict[str, bool] = {}
+        self.layer_buttons: dict[str, Button] = {}
+        self.modes = Segmented({mode: title for mode, (title, _) in MODES.items()})
+        for mode, (title, help) in MODES.items():
+            self.modes.buttons[mode].setToolTip(tooltip(help, title))
+        self.caption = ElidedLabel(role="small")
+        self.teach = toggle("Agent learns", "Your moves are steps of the run, and it learns from them.")
+        self.physics = toggle("Physics", "Change the world under the agent.")
+        self.sliders = PhysicsPanel(document)
+        self.sliders.hide()
+        self.teach.hide()
+        self._layer_row = row(spacing=2)
+        self._scene: object = None
+        header = row(self.modes, self.caption, self.teach, self._layer_row, self.physics)
+        header.setStretch(1, 1)
+        self.setLayout(column(header, self.sliders, self.canvas, spacing=XS + 2))
+        self.modes.chosen.connect(self._set_mode)
+        self.teach.clicked.connect(self._set_mode)
+        self.physics.toggled.connect(self.sliders.setVisible)
+        self.director.changed.connect(self._redraw)
+        self.marks.changed.connect(self._redraw)
+        self.canvas.state_clicked.connect(self.marks.state_clicked)
+        self.canvas.action_clicked.connect(self._action_clicked)
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        acts = snapshot.experiment.rule.family != "planning"
+        if acts != self.teach.isEnabled():
+            self.teach.setEnabled(acts)
+            self.teach.setChecked(False)
+            self._set_mode()
+        self.director.take(snapshot)
+
+    def set_layer(self, name: str, is_shown: bool) -> None:
+        self.layers = self.layers | {name: is_shown}
+        if name in self.layer_buttons:
+            self.layer_buttons[name].setChecked(is_shown)
+        self._redraw()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.director.set_active(True)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.director.set_active(False)
+
+    def _set_mode(self) -> None:
+        mode: Any = self.modes.value
+        self.teach.setVisible(mode == "play")
+        self.director.set_mode(mode, teaches=self.teach.isChecked())
+        if mode == "play":
+            self.canvas.setFocus()
+
+    def _action_clicked(self, action: int) -> None:
+        if self.director.mode == "play":
+            self.keyboard.tap(action)
+
+    def _redraw(self) -> None:
+        picture, marks = self.director.picture, self.marks
+        if not picture:
+            return
+        # The marks are about the training run, and would mislead beside another episode.
+        highlights = () if self.director.is_on_copy and self.document.playing else marks.highlights
+        shown = picture.but(highlights=highlights, overlay=marks.overlay, layers=self.layers)
+        self.canvas.show_picture(shown.sharing(self.canvas.picture or shown))
+        if self.canvas.scene is not self._scene:
+            self._offer_controls()
+        self.caption.setText(self._describe())
+        if marks.observation is not picture.observation:
+            marks.observation = picture.observation
+            marks.agent_moved.emit()
+
+    def _offer_controls(self) -> None:
+        scene, picture = self.canvas.scene, self.canvas.picture
+        assert scene and picture
+        self._scene = scene
+        clear(self._layer_row)
+        self.layer_buttons = {}
+        for name, layer in scene.layers.items():
+            button = toggle(layer.title, layer.help, on=scene.shows(name, picture))
+            button.clicked.connect(lambda is_on, name=name: self.set_layer(name, is_on))
+            self._layer_row.addWidget(button)
+            self.layer_buttons[name] = button
+        has_physics = bool(physical_settings(picture.environment))
+        self.physics.setVisible(has_physics)
+        self.physics.setChecked(has_physics and self.physics.isChecked())
+
+    def _describe(self) -> str:
+        director, picture = self.director, self.director.picture
+        assert picture
+        if picture.pose is None:
+            return "Planning: no agent moves"
+        score = f"step {picture.episode_steps:,} · return {number(picture.episode_return)}"
+        if director.mode == "play":
+            if picture.over:
+                return f"Return {number(picture.episode_return)}. Press a key to play again"
+            return score if picture.episode_steps else self.keyboard.hint
+        if director.is_on_copy:
+            return f"Current policy, in real time · {score}"
+        return score[:1].upper() + score[1:] + " · episode over" * picture.over
