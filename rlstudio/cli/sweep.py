@@ -1,0 +1,134 @@
+"""`rlstudio sweep SOURCE`"""
+
+import argparse
+import contextlib
+import json
+import sys
+import time
+from pathlib import Path
+
+from tqdm import tqdm
+
+from rlstudio.cli.options import (
+    SOURCE_HELP,
+    add_environment_file,
+    add_json,
+    add_set,
+    changes_of,
+    count,
+    load_environment_files,
+    split_assignment,
+)
+from rlstudio.errors import InputError
+from rlstudio.experiment.keys import changed
+from rlstudio.studies.analysis import Analysis
+from rlstudio.studies.files import default_folder, find_study, study_names
+from rlstudio.studies.pools import open_pool
+from rlstudio.studies.results import Results
+from rlstudio.studies.study import Study
+from rlstudio.studies.sweep import Sweep, duration_text, size_text
+from rlstudio.studies.table import cells_of
+from rlstudio.studies.values import parse_values
+
+MOST_FAILURES_SHOWN = 3
+
+
+def declare(parser: argparse.ArgumentParser) -> None:
+    studies = f"a study's file or folder, or a built-in study: {', '.join(study_names())}"
+    parser.add_argument("source", help=f"{SOURCE_HELP}; {studies}")
+    parser.add_argument(
+        "--vary",
+        action="append",
+        default=[],
+        metavar="KEY=V1,V2",
+        help="values to try; or range, log-range, random or log-random, as 'KEY=range(0,1,5)'",
+    )
+    parser.add_argument("--seeds", type=count, metavar="N", help="run seeds 0 to N-1 (5)")
+    add_set(parser)
+    add_environment_file(parser)
+    parser.add_argument("--jobs", type=count, metavar="N", help="runs at once (all cores)")
+    parser.add_argument("--scheduler", default="", metavar="ADDRESS", help="a Dask scheduler")
+    parser.add_argument("--out", type=Path, metavar="FOLDER", help="keep or continue results here")
+    add_json(parser)
+
+
+def perform(args: argparse.Namespace) -> int:
+    start = time.perf_counter()
+    with contextlib.redirect_stdout(sys.stderr):
+        load_environment_files(args)
+    folder = args.out or (Path(args.source) if Path(args.source).is_dir() else None)
+    results = sweep_with_progress(_study(args), folder, args.jobs, args.scheduler)
+    seconds = time.perf_counter() - start
+    if args.json:
+        # One run at a time, since all of them may not fit in memory.
+        sys.stdout.write(f'{{"seconds": {seconds}, "runs": [')
+        for number, summary in enumerate(results.summaries()):
+            sys.stdout.write((", " if number else "") + json.dumps(summary, allow_nan=False))
+        print("]}")
+    else:
+        print(_table(cells_of(Analysis(results))))
+    failures = [(g, t.outcome) for g, t in results.trials() if t.outcome.status == "failed"]
+    for group, outcome in failures[:MOST_FAILURES_SHOWN]:
+        _tell(f"rlstudio: {group.label}, seed {outcome.seed} failed: {outcome.message}")
+    if failures:
+        _tell(f"rlstudio: failed runs: {len(failures):,}. The same command tries them again.")
+    return 1 if failures else 0
+
+
+def sweep_with_progress(
+    study: Study, folder: Path | None = None, jobs: int | None = None, scheduler: str = ""
+) -> Results:
+    """With no folder named, a study that was finished before is run afresh."""
+    sweep, place = Sweep(study), folder or default_folder(study)
+    with open_pool(jobs, scheduler) as pool:
+        sweep.check(pool)
+        sweep.open(place, repeat_if_complete=folder is None)
+        kept = f", {sweep.done:,} already done" if sweep.done else ""
+        estimate = f"about {duration_text(sweep.seconds_left)} with {pool.slots} at once"
+        _tell(f"{size_text(sweep)}{kept}: {estimate}. Results go to {place}")
+        shape = "{l_bar}{bar}| {n_fmt}/{total_fmt} runs{postfix}"
+        with tqdm(
+            total=sweep.total, initial=sweep.done, bar_format=shape, leave=False, disable=None
+        ) as bar:
+
+            def report() -> None:
+                bar.set_postfix_str(f"{duration_text(sweep.seconds_left)} left", refresh=False)
+                bar.update(sweep.done - bar.n)
+
+            try:
+                return sweep.run(pool, report)
+            except KeyboardInterrupt:
+                bar.close()
+                _tell(f"{sweep.done:,} runs are kept; the same command goes on from there.")
+                raise
+
+
+def _study(args: argparse.Namespace) -> Study:
+    study, vary = find_study(args.source), {}
+    for key, text in map(split_assignment, args.vary):
+        if key in vary:
+            raise InputError("this is varied twice; put its values in one list", key)
+        vary[key] = parse_values(text, key)
+    changes = changes_of(args)
+    if "seed" in changes:
+        raise InputError("a sweep runs seeds 0 to N-1; give their number with --seeds", "seed")
+    # A setting that is set is no longer varied.
+    kept = {key: values for key, values in study.vary.items() if key not in changes}
+    return study.but(
+        experiment=changed(study.experiment, changes),
+        vary=kept | vary,
+        seeds=study.seeds if args.seeds is None else args.seeds,
+    )
+
+
+def _table(cells: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = (
+        [first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])] for first, *rest in cells
+    )
+    encoding = sys.stdout.encoding or "utf-8"
+    return "\n".join(map("  ".join, lines)).replace("−", "-").encode(encoding, "replace").decode(encoding)
+
+
+def _tell(message: str) -> None:
+    print(message, file=sys.stderr)

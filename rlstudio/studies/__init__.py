@@ -1,0 +1,1 @@
+"""Many runs at once: sweeps, their execution and their statistics."""

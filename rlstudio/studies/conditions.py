@@ -1,0 +1,125 @@
+"""Spells a study out into its conditions, and refuses it whole if one makes no sense."""
+
+import copy
+import hashlib
+import itertools
+import json
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from rlstudio.errors import InputError
+from rlstudio.experiment.experiment import Experiment
+from rlstudio.experiment.keys import changed, settings_of, to_data
+from rlstudio.experiment.model import Layer
+from rlstudio.studies.naming import find_key, label_of
+from rlstudio.studies.study import MOST_RUNS, Study
+from rlstudio.studies.values import MOST_CONDITIONS, Spread
+
+WITHOUT_EFFECT = ("title", "description", "pace", "seed")
+"""Settings that tell no two conditions apart."""
+
+Settings = dict[str, Any]
+
+
+class Condition(NamedTuple):
+    label: str
+    settings: Settings
+    """The varied keys, with their values here."""
+    experiment: Experiment
+    digest: str
+    """Equal for conditions whose runs are the same, seed for seed."""
+
+    def refusal(self, error: InputError) -> InputError:
+        return _refusal(error, self.label if self.settings else "")
+
+
+def conditions_of(study: Study) -> list[Condition]:
+    factors = _factors(study)
+    count = math.prod(map(len, factors)) * max(1, len(study.variants))
+    if count > MOST_CONDITIONS or count * study.seeds > MOST_RUNS:
+        size = f"{count:,} conditions and {count * study.seeds:,} runs"
+        limit = f"the limits are {MOST_CONDITIONS:,} and {MOST_RUNS:,}"
+        raise InputError(f"that makes {size}, and {limit}; use fewer values or seeds")
+    conditions = []
+    for variant, *choices in itertools.product(study.variants or [{}], *factors):
+        own = {find_key(key).name: _unset(value) for key, value in variant.items()}
+        name = str(own.pop("name", "")) or label_of(own)
+        varied = {key: value for choice in choices for key, value in choice.items()}
+        if both := own.keys() & varied.keys():
+            raise InputError("a variant sets this, so it cannot be varied too", both.pop())
+        label = ", ".join(filter(None, [name, label_of(varied)])) or study.heading
+        try:
+            experiment = _applied(study.experiment, own | varied)
+        except InputError as error:
+            raise _refusal(error, label) from None
+        conditions.append(Condition(label, own | varied, experiment, digest_of(experiment)))
+    for key in {key: None for condition in conditions for key in condition.settings}:
+        _require_effect(key, (each.experiment for each in conditions if key in each.settings))
+    return conditions
+
+
+def digest_of(experiment: Experiment) -> str:
+    data = {k: v for k, v in to_data(experiment, complete=False).items() if k not in WITHOUT_EFFECT}
+    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def _factors(study: Study) -> list[list[Settings]]:
+    """The choices that are crossed. Random keys are drawn together, so they are one factor."""
+    factors: list[list[Settings]] = []
+    drawn: dict[str, Spread] = {}
+    keys = [find_key(typed) for typed in study.vary]
+    for key, given in zip(keys, study.vary.values(), strict=True):
+        if keys.count(key) > 1:
+            raise InputError("this is varied twice; put its values in one list", key.name)
+        if isinstance(given, str):
+            spread = Spread.parse(given, key.name)
+            if spread.is_random:
+                drawn[key.name] = spread
+                continue
+            given = list(dict.fromkeys(spread.numbers(key.name, key.is_whole)))
+        if not isinstance(given, list | tuple) or not given:
+            raise InputError("give the values to try, such as 0.1, 0.3, 0.5", key.name)
+        if len(set(map(repr, given))) < len(given):
+            raise InputError("a value is listed twice; more seeds repeat a condition", key.name)
+        factors.append([{key.name: _unset(value)} for value in given])
+    if drawn:
+        size = max(spread.size for spread in drawn.values())
+        columns = [s._replace(size=size).numbers(k, find_key(k).is_whole) for k, s in drawn.items()]
+        rows = sorted(set(zip(*columns, strict=True)))
+        factors.append([dict(zip(drawn, row, strict=True)) for row in rows])
+    return factors
+
+
+def _unset(value: Any) -> Any:
+    return None if isinstance(value, str) and value.lower() == "none" else value
+
+
+def _applied(experiment: Experiment, settings: Settings) -> Experiment:
+    # Whole sections first, or they would undo the changes inside them.
+    changes = dict(sorted(settings.items(), key=lambda item: item[0].count(".")))
+    if isinstance(layers := changes.get("model.layers"), list | tuple):
+        activation = next(iter(experiment.model.layers), Layer()).activation
+        changes["model.layers"] = [
+            {"units": layer, "activation": activation} if isinstance(layer, int) else layer
+            for layer in layers
+        ]
+    return changed(experiment, copy.deepcopy(changes))
+
+
+def _require_effect(key: str, experiments: Iterable[Experiment]) -> None:
+    """Identical curves under different names would mislead."""
+    if key in WITHOUT_EFFECT:
+        remedy = "set the number of seeds instead" if key == "seed" else "vary something else"
+        raise InputError(f"this cannot be varied; {remedy}", key)
+    for experiment in experiments:
+        every = {item.key for item in settings_of(experiment, relevant=False)}
+        unused = every - {item.key for item in settings_of(experiment)}
+        if not any(f"{key}.".startswith(f"{other}.") for other in unused):
+            return
+    reason = "this has no effect with the other settings, so its runs would all be the same"
+    raise InputError(f"{reason}; choose a rule, model or exploration that uses it", key)
+
+
+def _refusal(error: InputError, label: str) -> InputError:
+    return InputError(f"{error.reason} (in the condition {label})", error.key) if label else error

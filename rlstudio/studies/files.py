@@ -1,0 +1,77 @@
+"""Studies as TOML, and the ones that ship with the app."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from rlstudio.errors import InputError
+from rlstudio.experiment.keys import to_data
+from rlstudio.experiment.validation import suggestion, validate
+from rlstudio.paths import resource, user_folder
+from rlstudio.storage.experiments import read_toml, require_version
+from rlstudio.storage.files import replacing
+from rlstudio.storage.presets import preset_names
+from rlstudio.storage.sources import read_source
+from rlstudio.storage.transitions import inline_transitions
+from rlstudio.studies.study import Study, file_stem
+
+FORMAT_VERSION = 1
+STUDY_FILE = "study.toml"
+
+
+def study_names() -> list[str]:
+    return sorted(path.stem for path in resource("studies").glob("*.toml"))
+
+
+def study_file(source: str) -> Path | None:
+    """The file of a source that is a study: a built-in one, a study's file, or its folder."""
+    path = Path(source)
+    if source.lower() in study_names():
+        return resource("studies", f"{source.lower()}.toml")
+    if source.lower() in preset_names():
+        return None
+    if path.is_dir():
+        if not (path / STUDY_FILE).is_file():
+            raise InputError(f"{path} holds no {STUDY_FILE}; name a folder that a sweep wrote")
+        return path / STUDY_FILE
+    if not path.suffix and (hint := suggestion(source, [*study_names(), *preset_names()])):
+        raise InputError(f"{source!r} is not a preset, a study or a folder.{hint}")
+    is_toml = path.suffix.lower() == ".toml"
+    return path if is_toml and "experiment" in map(str.lower, read_toml(path)) else None
+
+
+def find_study(source: str) -> Study:
+    """Any source as a study. An experiment or a saved run gives one that varies nothing."""
+    path = study_file(source)
+    return read_study(path) if path else Study(experiment=read_source(source))
+
+
+def read_study(path: Path) -> Study:
+    data = {key.lower(): value for key, value in read_toml(path).items()}
+    require_version(data.pop("format", 1), FORMAT_VERSION, path)
+    experiment = data.get("experiment")
+    if isinstance(experiment, str):
+        is_preset = experiment.lower() in preset_names()
+        data["experiment"] = read_source(experiment if is_preset else path.parent / experiment)
+    elif isinstance(experiment, dict):
+        data["experiment"] = inline_transitions(experiment, path.parent)
+    return validate(Study, data)
+
+
+def study_text(study: Study) -> str:
+    data: dict[str, Any] = {"format": FORMAT_VERSION, **to_data(study, complete=False)}
+    return tomli_w.dumps(data | {"seeds": study.seeds}, multiline_strings=True)
+
+
+def write_study(study: Study, path: Path) -> None:
+    with replacing(path) as file:
+        file.write(study_text(study).encode())
+
+
+def default_folder(study: Study) -> Path:
+    """The same for the same conditions, so that a study finds its earlier runs."""
+    essence = Study(experiment=study.experiment, vary=study.vary, variants=study.variants)
+    digest = hashlib.sha256(study_text(essence).encode()).hexdigest()[:10]
+    return user_folder("data") / "studies" / f"{file_stem(study.heading)}-{digest}"

@@ -1,0 +1,143 @@
+"""What workers do. Jobs and their results are plain data, so any executor can carry them."""
+
+import hashlib
+import time
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from rlstudio import __version__
+from rlstudio.engine.snapshot import Curve
+from rlstudio.errors import InputError
+from rlstudio.experiment.experiment import Experiment
+from rlstudio.studies.records import CLOCK, Record
+from rlstudio.studies.view import MEASURES
+from rlstudio.studies.worker import wait_while_held
+from rlstudio.worlds.user_code import LOADED_FILES, load_environment_file
+
+if TYPE_CHECKING:
+    from rlstudio.engine.run import Run
+
+SLICE_SECONDS = 0.05
+MOST_STEP_POINTS = 200
+"""Of the curves that have a point for every step, such as the loss."""
+
+_loaded: dict[Path, str] = {}
+
+
+class Setup(NamedTuple):
+    """What must be the same in a worker as in the program that sends it jobs."""
+
+    version: str
+    files: dict[Path, str]
+    """The environment files that the user has had run, with a digest of each."""
+
+    @classmethod
+    def here(cls) -> "Setup":
+        return cls(__version__, {path: _digest(path) for path in LOADED_FILES})
+
+    def __str__(self) -> str:
+        return " ".join([self.version, *self.files.values()])
+
+    def take_on(self) -> None:
+        if self.version != __version__:
+            reason = f"a worker has RL Studio {__version__}, and this is {self.version}"
+            raise InputError(f"{reason}; install the same on both")
+        for path, digest in self.files.items():
+            if _loaded.get(path) != digest:
+                load_environment_file(path)
+                _loaded[path] = digest
+
+
+def try_out(setup: Setup, experiments: list[Experiment], seconds: float) -> list[float | InputError]:
+    """Build each, and guess from this long at its whole time. A refusal is returned."""
+    setup.take_on()
+    return [_try_out(experiment, seconds) for experiment in experiments]
+
+
+def perform(setup: Setup, runs: list[tuple[Experiment, int]]) -> list[tuple[Record, float]]:
+    """Train each experiment with its seed. Gives its record, and the time that it all took."""
+    setup.take_on()
+    done = []
+    for experiment, seed in runs:
+        try:
+            done.append(_perform(experiment.model_copy(update={"seed": seed})))
+        except (Exception, SystemExit) as error:
+            cause = str(error) if isinstance(error, InputError) else traceback.format_exc().rstrip()
+            done.append((Record.of_failure(seed, cause), 0.0))
+    return done
+
+
+def train_timed(run: "Run", should_stop: Callable[[float], bool] = lambda _: False) -> Curve:
+    """Train to the budget or the goal. Returns the seconds spent, against steps."""
+    marks, size, seconds = [(run.steps, run.episodes, 0.0)], 16, 0.0
+    while run.status == "running" and not should_stop(seconds):
+        wait_while_held()
+        start = time.perf_counter()
+        run.train(size)
+        took = time.perf_counter() - start
+        seconds += took
+        size = max(1, int(size * min(4.0, SLICE_SECONDS / max(took, 1e-9))))
+        marks.append((run.steps, run.episodes, seconds))
+    return Curve(*np.array(marks).T)
+
+
+def _ready(experiment: Experiment) -> "Run":
+    from rlstudio.engine.run import NEVER, Run
+
+    run = Run(experiment)
+    run.timeline.spacing = NEVER  # a run is repeated, not rewound, so it needs no checkpoints
+    run.compile()
+    return run
+
+
+def _perform(experiment: Experiment) -> tuple[Record, float]:
+    from rlstudio.engine.summary import summary
+
+    run = _ready(experiment)
+    clock = train_timed(run)
+    start, seconds = time.perf_counter(), float(clock.values[-1])
+    curves = {name: curve for name, curve in run.curves(exact=True).items() if name in MEASURES}
+    curves |= {name: _thinned(curves[name]) for name in ("loss", "value")} | {CLOCK: clock}
+    details = summary(run) | {"seconds": seconds, "backend": run.agent.model.backend}
+    return Record.of(experiment.seed, details, curves), seconds + time.perf_counter() - start
+
+
+def _try_out(experiment: Experiment, seconds: float) -> float | InputError:
+    try:
+        run = _ready(experiment)
+    except InputError as error:
+        return InputError(error.reason, error.key)
+    if not seconds:
+        return 0.0
+    try:
+        run.train(1)
+        # Learning costs most, and may wait for a warm-up.
+        clock = train_timed(run, lambda spent: spent > (seconds if run.updates else 20 * seconds))
+    except (Exception, SystemExit):  # the run itself will fail, and say why
+        return 0.0
+    spent = float(clock.values[-1])
+    if run.status != "running":
+        return spent
+    # The latest slice shows the pace best.
+    steps, episodes, took = (float(column[-1] - column[-2]) for column in clock)
+    most_steps, most_episodes = run.budget
+    episode_length = steps / episodes if episodes else run.steps / max(run.episodes, 1)
+    left = min(most_steps - run.steps, (most_episodes - run.episodes) * episode_length)
+    return spent + left * took / max(steps, 1)
+
+
+def _thinned(curve: Curve) -> Curve:
+    count = len(curve.values)
+    if count <= MOST_STEP_POINTS:
+        return curve
+    edges = np.linspace(0, count, MOST_STEP_POINTS + 1).astype(int)
+    means = np.add.reduceat(curve.values, edges[:-1]) / np.diff(edges)
+    return Curve(curve.steps[edges[1:] - 1], curve.episodes[edges[1:] - 1], means)
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]

@@ -1,0 +1,153 @@
+"""Runs grouped by what they share, whether a study made them or they were saved one by one."""
+
+import functools
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rlstudio.engine.snapshot import Curve, Edit
+from rlstudio.errors import InputError
+from rlstudio.experiment.experiment import Experiment
+from rlstudio.experiment.keys import changes_between, settings_of, to_data
+from rlstudio.studies.conditions import WITHOUT_EFFECT, Condition, conditions_of, digest_of
+from rlstudio.studies.files import STUDY_FILE, read_study
+from rlstudio.studies.naming import label_of
+from rlstudio.studies.records import CLOCK, Outcome, outcome_of
+from rlstudio.studies.store import RUNS_FILE, Store
+from rlstudio.studies.study import Study, heading_of
+
+if TYPE_CHECKING:
+    from rlstudio.engine.run import Run
+
+NO_CURVE = Curve(np.zeros(0), np.zeros(0), np.zeros(0))
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Trial:
+    """One run that is over. Its curves and details are read when asked for."""
+
+    outcome: Outcome
+    curves: Callable[[], dict[str, Curve]]
+    details: Callable[[], dict[str, Any]]
+    edits: Sequence[Edit] = ()
+    path: Path | None = None
+    """The file of a saved run."""
+
+    @classmethod
+    def stored(cls, store: Store, digest: str, outcome: Outcome) -> "Trial":
+        readers = (store.curves, store.details)
+        curves, details = (functools.partial(read, digest, outcome.seed) for read in readers)
+        return cls(outcome, curves, details)
+
+    def curve(self, name: str) -> Curve:
+        return self.curves().get(name, NO_CURVE)
+
+
+@dataclass(eq=False)
+class Group:
+    label: str
+    settings: dict[str, Any]
+    """What sets it apart from the other groups."""
+    experiment: Experiment
+    trials: list[Trial] = field(default_factory=list)
+
+    def in_order(self) -> list[Trial]:
+        return sorted(self.trials, key=lambda trial: trial.outcome.seed)
+
+    def values(self, measure: str) -> np.ndarray:
+        """[seed, point], for runs that all have as many points."""
+        return np.array([trial.curve(measure).values for trial in self.in_order()])
+
+
+@dataclass(eq=False)
+class Results:
+    study: Study
+    groups: list[Group]
+
+    def __getitem__(self, label: str) -> Group:
+        return {group.label: group for group in self.groups}[label]
+
+    def trials(self) -> Iterator[tuple[Group, Trial]]:
+        return ((group, trial) for group in self.groups for trial in group.in_order())
+
+    def summaries(self) -> Iterator[dict[str, Any]]:
+        """What `rlstudio sweep --json` lists."""
+        for group, trial in self.trials():
+            own = {"seed": trial.outcome.seed, "settings": group.settings, "label": group.label}
+            yield trial.details() | own | {"returns": trial.curve("return").values.tolist()}
+
+
+def stored_results(
+    study: Study, conditions: Sequence[Condition], store: Store, made_with: str | None = None
+) -> Results:
+    groups = []
+    for label, settings, experiment, digest in conditions:
+        outcomes = store.outcomes(digest, study.seeds, made_with)
+        trials = [Trial.stored(store, digest, outcome) for outcome in outcomes]
+        groups.append(Group(label, settings, experiment, trials))
+    return Results(study, groups)
+
+
+def open_results(folder: Path) -> Results:
+    """The runs that a study has finished so far."""
+    study = read_study(folder / STUDY_FILE)
+    if not (folder / RUNS_FILE).is_file():
+        raise InputError(f"{folder} holds no runs; `rlstudio sweep {folder}` makes them")
+    return stored_results(study, conditions_of(study), Store(folder))
+
+
+def group_of(run: "Run", path: Path | None = None, clock: Curve | None = None) -> Group:
+    """A run as it stands, copied. Only a run that was timed has seconds."""
+    from rlstudio.engine.summary import summary
+
+    curves = run.curves(exact=True) | ({CLOCK: clock} if clock else {})
+    seconds = float(clock.values[-1]) if clock else 0.0
+    details = summary(run) | {"seconds": seconds, "backend": run.agent.model.backend}
+    del details["returns"]
+    experiment = run.timeline.initial
+    edits = tuple(edit for edit in run.timeline.edits if edit.step <= run.steps)
+    trial = Trial(outcome_of(experiment.seed, details), lambda: curves, lambda: details, edits, path)
+    return Group(heading_of(run.experiment), {}, experiment, [trial])
+
+
+def results_of(singles: Sequence[Group]) -> Results:
+    """Compare runs. Those that differ only in their seed are averaged."""
+    merged: dict[str, Group] = {}
+    for single in singles:
+        (trial,) = single.trials
+        key = f"{digest_of(single.experiment)} {trial.edits}"
+        # The same seed again is the same run, and would pass for more evidence.
+        while key in merged and trial.outcome.seed in (t.outcome.seed for t in merged[key].trials):
+            key += " again"
+        merged.setdefault(key, Group(single.label, {}, single.experiment)).trials.append(trial)
+    groups = list(merged.values())
+    keys = _differing_keys([group.experiment for group in groups])
+    for group in groups:
+        used = {item.key for item in settings_of(group.experiment)}
+        group.settings = {key: _data_at(group.experiment, key) for key in keys if key in used}
+    labels = [label_of(group.settings) if len(keys) <= 3 else "" for group in groups]
+    counts = Counter(labels)
+    for group, label in zip(groups, labels, strict=True):
+        path = group.trials[0].path
+        is_clear = label and counts[label] == 1
+        group.label = label if is_clear else path.stem if path and groups[1:] else group.label
+    first = singles[0]
+    title = first.label if all(single.label == first.label for single in singles) else "Saved runs"
+    return Results(Study(title=title[:200], experiment=first.experiment), groups)
+
+
+def _differing_keys(experiments: Sequence[Experiment]) -> list[str]:
+    keys = (key for other in experiments[1:] for key in changes_between(experiments[0], other))
+    return [key for key in dict.fromkeys(keys) if key not in WITHOUT_EFFECT]
+
+
+def _data_at(experiment: Experiment, key: str) -> Any:
+    data: Any = to_data(experiment)
+    for step in key.split("."):
+        data = (data or {}).get(step)
+    is_switch = key in ("replay", "target", "evaluation")
+    return data is not None if is_switch else data

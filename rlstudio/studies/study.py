@@ -1,0 +1,68 @@
+"""A study: an experiment, the settings to vary, and a number of seeds."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import field_validator
+
+from rlstudio.errors import InputError
+from rlstudio.experiment.experiment import Experiment
+from rlstudio.experiment.setting import Section, setting
+from rlstudio.experiment.validation import validate
+from rlstudio.studies.view import View
+
+MOST_RUNS = 100_000
+
+
+class Study(Section):
+    title: str = setting("", "Title", "A name for this study.", max_length=200)
+    description: str = setting("", "Description", "What it shows.", max_length=2000)
+    seeds: int = setting(5, "Seeds", "Runs of each condition, from seed 0.", ge=1, le=MOST_RUNS)
+    vary: dict[str, Any] = setting(
+        {}, "Vary", "Dotted keys, each with a list of values or a spread. All pairings are run."
+    )
+    variants: tuple[dict[str, Any], ...] = setting(
+        (), "Variants", "Sets of changes that go together, each with an optional `name`."
+    )
+    view: View = setting(View(), "View", "How the results are first shown.")
+    experiment: Experiment = setting(..., "Experiment", "What is varied.")
+
+    @field_validator("vary")
+    @classmethod
+    def _with_dotted_keys(cls, vary: dict[str, Any]) -> dict[str, Any]:
+        return _dotted(vary)
+
+    @field_validator("variants")
+    @classmethod
+    def _each_with_dotted_keys(cls, variants: Any) -> tuple[dict[str, Any], ...]:
+        return tuple(map(_dotted, variants))
+
+    @property
+    def heading(self) -> str:
+        return self.title or heading_of(self.experiment)
+
+    def but(self, **changes: Any) -> "Study":
+        """A validated copy with these fields replaced."""
+        return validate(Study, dict(self) | changes)
+
+
+def heading_of(experiment: Experiment) -> str:
+    return experiment.title or f"{experiment.environment.name}, {experiment.rule.title}"
+
+
+def file_stem(heading: str) -> str:
+    """A name that is safe on every file system."""
+    return re.sub(r"[\W_]+", "-", heading.lower())[:50].strip("-") or "study"
+
+
+def _dotted(data: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """TOML reads an unquoted `a.b = 1` as nested tables."""
+    flat: dict[str, Any] = {}
+    for key, value in data.items():
+        is_nested = isinstance(value, dict) and value
+        inner = _dotted(value, f"{prefix}{key}.") if is_nested else {prefix + key: value}
+        if twice := flat.keys() & inner.keys():
+            raise InputError(f"{twice.pop()} is given twice")
+        flat |= inner
+    return flat

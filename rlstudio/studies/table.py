@@ -1,0 +1,67 @@
+"""The table of scores, in the words that the window, the terminal and the report share."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+from rlstudio.studies.analysis import Analysis, Row
+from rlstudio.studies.view import BANDS, MEASURES, SCORES, X_AXES, View
+
+
+class Column(NamedTuple):
+    title: str
+    text: Callable[[Row], str]
+    order: Callable[[Row], float | str]
+
+
+def score_title(view: View) -> str:
+    title = MEASURES[view.y].title
+    return f"{SCORES[view.score]} {title if title[1].isupper() else title[0].lower() + title[1:]}"
+
+
+def number_text(value: float) -> str:
+    if not math.isfinite(value):
+        return "–"
+    text = f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value + 0.0:.4g}"
+    return text.replace("-", "−")
+
+
+def columns_of(analysis: Analysis) -> list[Column]:
+    """Those that have something to say."""
+    view, rows = analysis.view, analysis.rows
+    columns = [
+        Column("Condition", lambda row: row.label, lambda row: row.label),
+        Column("Runs", lambda row: f"{row.runs:,}", lambda row: row.runs),
+        Column(score_title(view), lambda row: number_text(row.score), lambda row: row.score),
+    ]
+    if view.band != "none" and any(row.runs > 1 for row in rows):
+        columns.append(Column(BANDS[view.band], _band_text, lambda row: row.low))
+    if not all(math.isnan(row.success) for row in rows):
+        columns += [
+            Column(f"{X_AXES[view.x]} to goal", _time_text, lambda row: row.time_to_goal),
+            Column("Success", _success_text, lambda row: row.success),
+        ]
+    columns.append(Column("Diverged", lambda row: str(row.diverged), lambda row: row.diverged))
+    if any(row.failed for row in rows):
+        columns.append(Column("Failed", lambda row: str(row.failed), lambda row: row.failed))
+    return columns
+
+
+def cells_of(analysis: Analysis) -> list[list[str]]:
+    """The header, then each group."""
+    columns = columns_of(analysis)
+    body = [[column.text(row) for column in columns] for row in analysis.rows]
+    return [[column.title for column in columns], *body]
+
+
+def _band_text(row: Row) -> str:
+    has_band = row.runs > 1 and math.isfinite(row.low)
+    return f"{number_text(row.low)} to {number_text(row.high)}" if has_band else "–"
+
+
+def _time_text(row: Row) -> str:
+    return "not reached" if math.isinf(row.time_to_goal) else number_text(row.time_to_goal)
+
+
+def _success_text(row: Row) -> str:
+    return "–" if math.isnan(row.success) else f"{row.success:.0%}"
