@@ -12,6 +12,8 @@ COMMANDS = {
     "open": "open the window (the default)",
     "presets": "list the presets",
     "run": "train without the window",
+    "sweep": "run many seeds and settings",
+    "export": "write figures, data, a report, weights or a script",
     "screenshot": "save a picture of the window",
     "compile": "compile every kernel now, so that no later run waits",
     "self-test": "check that this installation works",

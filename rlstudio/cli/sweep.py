@@ -123,11 +123,14 @@ def _study(args: argparse.Namespace) -> Study:
 
 def _table(cells: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = (
-        [first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])] for first, *rest in cells
-    )
+    lines = ([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])] for first, *rest in cells)
     encoding = sys.stdout.encoding or "utf-8"
-    return "\n".join(map("  ".join, lines)).replace("−", "-").encode(encoding, "replace").decode(encoding)
+    return (
+        "\n".join(map("  ".join, lines))
+        .replace("−", "-")
+        .encode(encoding, "replace")
+        .decode(encoding)
+    )
 
 
 def _tell(message: str) -> None:

@@ -51,7 +51,7 @@ class Row(NamedTuple):
 
 
 class Analysis:
-    """The runs as they are now. `earlier`, an analysis of the same runs, saves reading them again."""
+    """The runs as they are now. An `earlier` analysis of them saves reading them again."""
 
     def __init__(
         self, results: Results, view: View | None = None, earlier: "Analysis | None" = None
@@ -98,7 +98,9 @@ class Analysis:
         x, row = x[first:], self.rows[group]
         whole = int(np.searchsorted(x, min(ends), "right"))
         counts = {"diverged": row.diverged, "failed": row.failed, "without data": row.unmeasured}
-        notes = ", ".join(f"{count} of {row.runs} {what}" for what, count in counts.items() if count)
+        notes = ", ".join(
+            f"{count} of {row.runs} {what}" for what, count in counts.items() if count
+        )
         label = f"{row.label} ({notes})" if notes else row.label
         return Line(group, label, x, *self._estimate(table[:, first:]), whole)
 
@@ -156,5 +158,14 @@ class Analysis:
         diverged, failed = statuses["diverged"], statuses["failed"]
         unmeasured = sum(not len(trace.values) for trace in traces) - failed
         return Row(
-            group.label, len(trials), score, low, high, time_to_goal, success, diverged, failed, unmeasured
+            group.label,
+            len(trials),
+            score,
+            low,
+            high,
+            time_to_goal,
+            success,
+            diverged,
+            failed,
+            unmeasured,
         )

@@ -115,7 +115,9 @@ def curves_chart(analysis: Analysis, chosen: Sequence[int] = ()) -> Curves:
     x_label = "Sweeps" if is_planning and view.x == "steps" else X_AXES[view.x]
     y_label = "Largest change" if is_planning and view.y == "loss" else measure.title
     caption = " ".join(notes)
-    return Curves(analysis.study.heading, caption, x_label, y_label, lines, view.log, marks, view.goal)
+    return Curves(
+        analysis.study.heading, caption, x_label, y_label, lines, view.log, marks, view.goal
+    )
 
 
 def why_empty(analysis: Analysis) -> str:
@@ -202,7 +204,9 @@ def _levels(analysis: Analysis, key: str) -> _Levels:
         numbers = sorted(set(values.values()))
     names = dict.fromkeys(value_text(key, value) for value in numbers or values.values())
     places = {name: place for place, name in enumerate(names)}
-    return _Levels(list(names), {at: places[value_text(key, v)] for at, v in values.items()}, numbers)
+    return _Levels(
+        list(names), {at: places[value_text(key, v)] for at, v in values.items()}, numbers
+    )
 
 
 def _coarser(levels: _Levels, most: int) -> _Levels:
@@ -231,7 +235,9 @@ def _averaging(analysis: Analysis, drawn_as: str) -> str:
 
 
 def _casualties(analysis: Analysis) -> str:
-    diverged, failed = (sum(getattr(r, name) for r in analysis.rows) for name in ("diverged", "failed"))
+    diverged, failed = (
+        sum(getattr(r, name) for r in analysis.rows) for name in ("diverged", "failed")
+    )
     total = sum(row.runs for row in analysis.rows)
     notes = [f"{diverged:,} of {total:,} runs diverged, and count as they ended."] * bool(diverged)
     return " ".join(notes + [f"{failed:,} of {total:,} runs failed."] * bool(failed))

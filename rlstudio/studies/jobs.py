@@ -52,7 +52,9 @@ class Setup(NamedTuple):
                 _loaded[path] = digest
 
 
-def try_out(setup: Setup, experiments: list[Experiment], seconds: float) -> list[float | InputError]:
+def try_out(
+    setup: Setup, experiments: list[Experiment], seconds: float
+) -> list[float | InputError]:
     """Build each, and guess from this long at its whole time. A refusal is returned."""
     setup.take_on()
     return [_try_out(experiment, seconds) for experiment in experiments]

@@ -68,7 +68,9 @@ def _packed(curves: dict[str, Curve]) -> bytes:
         if len(curve.values):
             groups.setdefault(curve.steps.tobytes(), []).append(name)
     tables = {
-        " ".join(names): np.array([*curves[names[0]][:2], *(curves[n].values for n in names)], float)
+        " ".join(names): np.array(
+            [*curves[names[0]][:2], *(curves[n].values for n in names)], float
+        )
         for names in groups.values()
     }
     return _squeezed(safetensors.numpy.save(tables))

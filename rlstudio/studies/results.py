@@ -110,7 +110,9 @@ def group_of(run: "Run", path: Path | None = None, clock: Curve | None = None) -
     del details["returns"]
     experiment = run.timeline.initial
     edits = tuple(edit for edit in run.timeline.edits if edit.step <= run.steps)
-    trial = Trial(outcome_of(experiment.seed, details), lambda: curves, lambda: details, edits, path)
+    trial = Trial(
+        outcome_of(experiment.seed, details), lambda: curves, lambda: details, edits, path
+    )
     return Group(heading_of(run.experiment), {}, experiment, [trial])
 
 

@@ -33,7 +33,9 @@ def estimate(samples: np.ndarray, average: Average, band: Band) -> Estimate:
     spread = ordered.std(axis=0, ddof=1)
     if band == "standard-error":
         is_mean = average == "mean"
-        spread = spread / count**0.5 if is_mean else _resampled(ordered, average).std(axis=0, ddof=1)
+        spread = (
+            spread / count**0.5 if is_mean else _resampled(ordered, average).std(axis=0, ddof=1)
+        )
     return Estimate(middle, middle - spread, middle + spread)
 
 
@@ -58,7 +60,9 @@ def _resampled(ordered: np.ndarray, average: Average) -> np.ndarray:
     count = len(ordered)
     if count * RESAMPLES <= _MOST_WEIGHTS_KEPT:
         return _kept_draws(count, average, RESAMPLES, 0) @ ordered
-    return np.concatenate([_draws(count, average, 20, part) @ ordered for part in range(RESAMPLES // 20)])
+    return np.concatenate(
+        [_draws(count, average, 20, part) @ ordered for part in range(RESAMPLES // 20)]
+    )
 
 
 def _draws(count: int, average: Average, resamples: int, part: int) -> np.ndarray:

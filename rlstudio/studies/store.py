@@ -64,7 +64,9 @@ class Store:
         query = "SELECT made_with, outcome FROM runs WHERE condition = ? AND seed < ? ORDER BY seed"
         with self._guard():
             rows = self._database.execute(query, (digest, seeds))
-            return [Outcome(*json.loads(text)) for maker, text in rows if made_with in (None, maker)]
+            return [
+                Outcome(*json.loads(text)) for maker, text in rows if made_with in (None, maker)
+            ]
 
     def curves(self, digest: str, seed: int) -> dict[str, Curve]:
         with self._guard():

@@ -228,5 +228,8 @@ def size_text(sweep: Sweep) -> str:
     def counted(count: int, noun: str) -> str:
         return f"{count:,} {noun}{'s' * (count != 1)}"
 
-    conditions, seeds = counted(len(sweep.conditions), "condition"), counted(sweep.study.seeds, "seed")
+    conditions, seeds = (
+        counted(len(sweep.conditions), "condition"),
+        counted(sweep.study.seeds, "seed"),
+    )
     return f"{conditions} × {seeds} = {counted(sweep.total, 'run')}"

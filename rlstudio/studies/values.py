@@ -106,6 +106,8 @@ def _toml(value: Any) -> str:
         return f"[{', '.join(map(_toml, value))}]"
     if isinstance(value, dict):
         names = (key if key.isidentifier() else json.dumps(key) for key in value)
-        pairs = (f"{name} = {_toml(item)}" for name, item in zip(names, value.values(), strict=True))
+        pairs = (
+            f"{name} = {_toml(item)}" for name, item in zip(names, value.values(), strict=True)
+        )
         return f"{{{', '.join(pairs)}}}"
     return tomli_w.dumps({"v": value}).removeprefix("v = ").strip()
