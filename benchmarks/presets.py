@@ -1,0 +1,90 @@
+"""Trains presets on seeds that they were not tuned on, and judges the agents that they end with.
+
+Each acts greedily in Gymnasium's own environment, where there is one.
+"""
+
+import argparse
+import statistics
+import time
+from typing import NamedTuple
+
+import gymnasium
+import numpy as np
+from measure import pin_to_one_core
+
+from rlstudio.engine.run import Run
+from rlstudio.experiment.keys import changed
+from rlstudio.storage.presets import read_preset
+
+
+class Bar(NamedTuple):
+    score: float
+    needed: int
+    seeds: int
+    most_seconds: float = float("inf")
+    episodes: int = 100
+
+
+BARS = {
+    "cartpole-dqn": Bar(475, 19, 20),
+    "acrobot-dqn": Bar(-90, 4, 5, most_seconds=15),
+    "mountaincar-dqn": Bar(-110, 4, 5, most_seconds=15),
+    "pendulum-dqn": Bar(-200, 4, 5),
+    "lunarlander-dqn": Bar(200, 4, 5, most_seconds=90),
+    "catch-pixels": Bar(0.8, 4, 5, most_seconds=40, episodes=1000),  # nine catches in ten
+    "mountaincar-tiles": Bar(-110, 9, 10),
+    "cliff-q-learning": Bar(-13, 10, 10, episodes=1),
+}
+
+
+def make_env(run: Run) -> gymnasium.Env:
+    world = run.experiment.environment
+    env = gymnasium.make(world.name, max_episode_steps=run.layout.time_limit)
+    if world.torques:
+        torques = np.linspace(-world.torque, world.torque, world.torques, dtype=np.float32)
+        return gymnasium.wrappers.TransformAction(env, lambda action: torques[[action]], None)
+    return env
+
+
+def greedy_score(run: Run, episodes: int) -> float:
+    if run.experiment.environment.name not in gymnasium.registry:
+        return run.evaluate(episodes, "judging").mean_return
+    envs = [make_env(run) for _ in range(episodes)]
+    playing = {env: env.reset(seed=seed)[0] for seed, env in enumerate(envs)}
+    total = 0.0
+    while playing:
+        seen = np.array(list(playing.values()), np.float32).reshape(len(playing), -1)
+        for env, values in zip(list(playing), run.agent.assess(seen).scores, strict=True):
+            playing[env], reward, ended, timed_out, _ = env.step(int(values.argmax()))
+            total += float(reward)
+            if ended or timed_out:
+                del playing[env]
+    return total / episodes
+
+
+def judge(name: str, bar: Bar, first_seed: int) -> None:
+    results = []
+    for seed in range(first_seed, first_seed + bar.seeds):
+        run = Run(changed(read_preset(name), {"seed": seed}))
+        run.compile()
+        start = time.perf_counter()
+        run.train()
+        results.append((time.perf_counter() - start, greedy_score(run, bar.episodes)))
+    times, scores = zip(*results, strict=True)
+    met = sum(score >= bar.score and seconds <= bar.most_seconds for seconds, score in results)
+    print(
+        f"{name}: {met} of {bar.seeds} reach {bar.score} ({bar.needed} needed);",
+        f"median {statistics.median(times):.2f} s, longest {max(times):.2f} s;",
+        *(f"{score:.4g}" for score in scores),
+        flush=True,
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("presets", nargs="*", default=list(BARS), help=", ".join(BARS))
+    parser.add_argument("--first-seed", type=int, default=1000)
+    args = parser.parse_args()
+    pin_to_one_core()
+    for preset in args.presets:
+        judge(preset, BARS[preset], args.first_seed)
