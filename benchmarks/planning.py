@@ -3,6 +3,7 @@
 python benchmarks/planning.py
 """
 
+import copy
 import resource
 import time
 import warnings
@@ -20,6 +21,7 @@ from rlstudio.worlds.table import TransitionTable
 
 T = TypeVar("T")
 SIDE, DISCOUNT, TOLERANCE = 100, 0.99, 1e-6
+REPEATS = 5  # the sweeps take the best of these
 
 
 def timed(work: Callable[[], T]) -> tuple[T, float]:
@@ -57,14 +59,18 @@ def peer(table: TransitionTable) -> tuple[np.ndarray, int, float, float]:
         solver, set_up = timed(
             lambda: ValueIteration(matrices, table.expected_reward, DISCOUNT, epsilon)
         )
-    _, sweeping = timed(solver.run)
+    spares = [copy.deepcopy(solver) for _ in range(REPEATS - 1)]
+    sweeping = min(timed(each.run)[1] for each in [solver, *spares])
     return np.array(solver.V), solver.iter, set_up, sweeping
 
 
 def report(rule: str) -> tuple[Run, float, float]:
     build(rule, 4, 0).train()
     run, set_up = timed(lambda: build(rule, SIDE, len(rule)))
-    _, seconds = timed(run.train)
+    seconds = float("inf")
+    for _ in range(REPEATS):
+        run.rewind(0)
+        seconds = min(seconds, timed(run.train)[1])
     assert run.status == "converged"
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(

@@ -232,7 +232,7 @@ class Optimiser(Planner):
     def looping_states(self) -> Flags:
         from rlstudio.worlds.limits import free_loops
 
-        return free_loops(self.table).any(axis=1)
+        return free_loops(self.table).sum(axis=1) > 0
 
     def exact_values(self) -> Doubles:
         from rlstudio.worlds.exact import exact_values
