@@ -8,6 +8,7 @@ import numpy as np
 
 from rlstudio.errors import InputError
 from rlstudio.experiment.environment import Environment
+from rlstudio.extras import how_to_get
 from rlstudio.kernels.random import Random
 from rlstudio.worlds.adapter import GymnasiumWorld
 from rlstudio.worlds.gymnasium_registry import NAME_KEY
@@ -17,10 +18,6 @@ FRAME_SKIP = 4
 STACKED = 4
 TIME_LIMIT = 108_000 // FRAME_SKIP  # half an hour of play
 _SET_HERE = {"frameskip": 1, "obs_type": "grayscale", "sound_obs": False}
-_MISSING = (
-    "Atari games need the optional extra, which the executable cannot include. In a source "
-    'checkout, run: pip install ".[atari]"'
-)
 
 
 class Atari(GymnasiumWorld):
@@ -28,7 +25,7 @@ class Atari(GymnasiumWorld):
 
     def __init__(self, environment: Environment, random: Random) -> None:
         if not all(map(importlib.util.find_spec, ("ale_py", "cv2"))):
-            raise InputError(_MISSING, NAME_KEY)
+            raise InputError(how_to_get("atari"), NAME_KEY)
         if taken := sorted(_SET_HERE.keys() & environment.options.keys()):
             raise InputError(f"the preprocessing sets {taken[0]}; remove it", "environment.options")
         import ale_py  # registers the games
