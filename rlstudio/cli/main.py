@@ -1,4 +1,4 @@
-"""The `rlstudio` command. Each subcommand is a module with `declare(parser)` and `perform(args)`."""
+"""The `rlstudio` command. A subcommand is a module with `declare(parser)` and `perform(args)`."""
 
 import argparse
 import importlib

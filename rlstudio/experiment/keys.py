@@ -1,5 +1,6 @@
 """Reads and changes settings by dotted key, such as `learner.discount`."""
 
+import copy
 import tomllib
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -8,9 +9,8 @@ from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from rlstudio.errors import InputError
-from rlstudio.experiment.experiment import Experiment
 from rlstudio.experiment.setting import About, Schedule, Section, about, plain
-from rlstudio.experiment.validation import all_keys, section_of, validate
+from rlstudio.experiment.validation import S, all_keys, section_of, validate
 
 Changes = Mapping[str, Any]
 
@@ -38,20 +38,26 @@ def parse_value(text: str) -> Any:
         return None if text.strip().lower() == "none" else text.strip()
 
 
-def changed(experiment: Experiment, changes: Changes) -> Experiment:
+def changed(experiment: S, changes: Changes) -> S:
     """A validated copy with these values. None unsets; `{}` or true switches a section on.
 
     Another `environment.name` drops the settings of the world that was there.
     """
     data = to_data(experiment)
-    if changes.get("environment.name", experiment.environment.name) != experiment.environment.name:
+    world = data.get("environment", {}).get("name")
+    if changes.get("environment.name", world) != world:
         data["environment"] = {}
     for key, value in changes.items():
-        _assign(data, key, to_data(value) if isinstance(value, Section) else value)
-    return validate(Experiment, data)
+        _assign(
+            type(experiment),
+            data,
+            key,
+            to_data(value) if isinstance(value, Section) else copy.deepcopy(value),
+        )
+    return validate(type(experiment), data)
 
 
-def refusal(experiment: Experiment, changes: Changes) -> str:
+def refusal(experiment: Section, changes: Changes) -> str:
     """Why these changes make no sense here, or nothing if they do."""
     try:
         changed(experiment, changes)
@@ -60,7 +66,7 @@ def refusal(experiment: Experiment, changes: Changes) -> str:
     return ""
 
 
-def settings_of(experiment: Experiment, *, relevant: bool = True) -> Iterator[Setting]:
+def settings_of(experiment: Section, *, relevant: bool = True) -> Iterator[Setting]:
     """Each setting in order, a section before its members; by default only those with an effect."""
 
     def walk(section: Section, prefix: str) -> Iterator[Setting]:
@@ -74,7 +80,7 @@ def settings_of(experiment: Experiment, *, relevant: bool = True) -> Iterator[Se
     return walk(experiment, "")
 
 
-def differences(old: Experiment, new: Experiment) -> list[Setting]:
+def differences(old: Section, new: Section) -> list[Setting]:
     """The innermost settings that differ, with their new values."""
     before = {item.key: item.value for item in settings_of(old, relevant=False)}
     return [
@@ -86,12 +92,12 @@ def differences(old: Experiment, new: Experiment) -> list[Setting]:
     ]
 
 
-def changes_between(old: Experiment, new: Experiment) -> dict[str, Any]:
+def changes_between(old: Section, new: Section) -> dict[str, Any]:
     """Plain data that `changed` turns the one into the other with."""
     return {item.key: to_jsonable_python(item.value) for item in differences(old, new)}
 
 
-def structural_keys(old: Experiment, new: Experiment) -> list[str]:
+def structural_keys(old: Section, new: Section) -> list[str]:
     """The differences that a run under way cannot take on."""
     return [
         item.key
@@ -100,7 +106,7 @@ def structural_keys(old: Experiment, new: Experiment) -> list[str]:
     ]
 
 
-def is_live_change(old: Experiment, new: Experiment) -> bool:
+def is_live_change(old: Section, new: Section) -> bool:
     return not structural_keys(old, new)
 
 
@@ -108,8 +114,8 @@ def _is_group(value: Any) -> bool:
     return isinstance(value, Section) and not isinstance(value, Schedule)
 
 
-def _assign(data: Any, key: str, value: Any) -> None:
-    kind: type[Section] = Experiment
+def _assign(root: type[Section], data: Any, key: str, value: Any) -> None:
+    kind = root
     steps = key.strip().split(".")
     for depth, step in enumerate(steps, 1):
         place: Any = next((name for name in kind.model_fields if plain(name) == plain(step)), step)
@@ -124,12 +130,12 @@ def _assign(data: Any, key: str, value: Any) -> None:
             data[place] = data = inner if isinstance(inner, dict | list) else {}
     if isinstance(value, bool) and kind not in (Section, Schedule):
         value = data.get(place, {}) if value else None
-    if value is None and isinstance(data, dict) and isinstance(place, str) and _is_known(key):
+    if value is None and isinstance(data, dict) and isinstance(place, str) and _is_known(root, key):
         data.pop(place, None)
     else:
         data[place] = value
 
 
-def _is_known(key: str) -> bool:
+def _is_known(root: type[Section], key: str) -> bool:
     named = ".".join(step for step in key.split(".") if not step.isdecimal())
-    return plain(named) in map(plain, all_keys(Experiment))
+    return plain(named) in map(plain, all_keys(root))

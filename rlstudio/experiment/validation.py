@@ -24,8 +24,8 @@ def validate(kind: type[S], data: Any) -> S:
     # Each member of a union fails in its own way. One that took the input's type says the most.
     located = [(error, *_locate(kind, error["loc"])) for error in errors]
     same_setting = [item for item in located if item[1][: len(located[0][1])] == located[0][1]]
-    error, path, owner = max(same_setting, key=lambda item: _relevance(item[0], item[1]))
-    raise _explain(error, path, owner, kind)
+    error, path, owner, inner = max(same_setting, key=lambda item: _relevance(item[0], item[1]))
+    raise _explain(error, path, owner, inner, kind)
 
 
 def sections_in(annotation: Any) -> list[type[Section]]:
@@ -58,8 +58,11 @@ def _relevance(error: Mapping[str, Any], path: list[str]) -> tuple[bool, bool, i
     return error["type"] == "extra_forbidden", not wrong_type, len(path)
 
 
-def _locate(kind: type[Section], location: tuple[Any, ...]) -> tuple[list[str], type[Section]]:
-    """The dotted path without pydantic's union labels, and the section that its last name is in."""
+def _locate(
+    kind: type[Section], location: tuple[Any, ...]
+) -> tuple[list[str], type[Section], type[Section]]:
+    """The dotted path without pydantic's union labels, the section that has its last known name,
+    and the section that this name holds."""
     path: list[str] = []
     owner = inner = kind
     for step in map(str, location):
@@ -68,11 +71,15 @@ def _locate(kind: type[Section], location: tuple[Any, ...]) -> tuple[list[str], 
         elif "[" in step or step in (inner.__name__, *_TYPE_LABELS):
             continue
         path.append(step)
-    return path, owner
+    return path, owner, inner
 
 
 def _explain(
-    error: Mapping[str, Any], path: list[str], owner: type[Section], root: type[Section]
+    error: Mapping[str, Any],
+    path: list[str],
+    owner: type[Section],
+    inner: type[Section],
+    root: type[Section],
 ) -> InputError:
     key, given = ".".join(path), reprlib.repr(error["input"])
     cause = error.get("ctx", {}).get("error")
@@ -81,12 +88,10 @@ def _explain(
     if cause:
         return InputError(str(cause), key)
     if error["type"] == "extra_forbidden":
-        known = list(all_keys(root))
-        elsewhere = [other for other in known if other.endswith(f".{path[-1]}")]
-        parent = "".join(f"{step}." for step in path[:-1] if not step.isdigit())
-        beside = [other.removeprefix(parent) for other in known if other.startswith(parent)]
-        misplaced = len(elsewhere) == 1
-        hint = f" Did you mean {elsewhere[0]}?" if misplaced else suggestion(path[-1], beside)
+        elsewhere = [other for other in all_keys(root) if other.endswith(f".{path[-1]}")]
+        hint = suggestion(path[-1], inner.model_fields)
+        if elsewhere and (len(elsewhere) == 1 or not hint):
+            hint = f" Did you mean {' or '.join(elsewhere[:3])}?"
         return InputError(f"there is no such setting.{hint}", key)
     if error["type"] == "missing":
         return InputError("this is needed, and is missing", key)

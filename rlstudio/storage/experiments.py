@@ -33,9 +33,9 @@ def require_version(version: Any, newest: int, path: Path) -> None:
 
 def read_experiment(path: Path) -> Experiment:
     data = read_toml(path)
-    require_version(data.pop("format", 1), FORMAT_VERSION, path)
     if not data:
         raise InputError(f"{path.name} holds no settings")
+    require_version(data.pop("format", 1), FORMAT_VERSION, path)
     return validate(Experiment, inline_transitions(data, path.parent))
 
 

@@ -1,0 +1,68 @@
+"""Small experiments that between them use every rule, model and switch."""
+
+import numpy as np
+
+import rlstudio
+from rlstudio.experiment.experiment import Experiment
+from rlstudio.experiment.rules import RULES
+
+NETWORK = {"model.kind": "network", "model.layers": [{"units": 9}, {"units": 17}]}
+REPLAY = {"replay": {"capacity": 70, "batch_size": 5, "warmup": 10}}
+TARGET = {"target.sync_every": 7}
+TILES = {"model.kind": "linear", "model.features": {"kind": "tiles", "tilings": 4, "tiles": 3}}
+MAZE = {"environment.name": "maze", "learner.discount": 0.9}
+
+SETUPS = {
+    **{rule: {**MAZE, "learner.rule": rule} for rule in RULES},
+    "dqn": NETWORK | REPLAY | TARGET,
+    "rainbow": NETWORK
+    | REPLAY
+    | {"replay.priority": 0.6, "learner.n_step": 3, "learner.double": True}
+    | {"target": {"sync_every": 1, "polyak": 0.1, "unit": "updates"}},
+    "online-network": NETWORK | {"learner.rule": "sarsa", "environment.name": "Acrobot-v1"},
+    "bins": {"learner.learning_rate": "1/n", "exploration.kind": "boltzmann"},
+    "table-replay": MAZE | REPLAY | TARGET | {"environment.reward_noise": 1},
+    "tiles-traces": TILES | {"learner.rule": "sarsa", "learner.trace_decay": 0.7},
+    "tiles-n-step": TILES | {"learner.rule": "sarsa", "learner.n_step": 4},
+    "raw-clipped": {"model.kind": "linear", "model.max_gradient_norm": 0.5} | REPLAY,
+    "masked": {"environment.name": "maximisation-bias", "learner.rule": "expected-sarsa"},
+    "network-policy": NETWORK | {"learner.rule": "actor-critic", "learner.critic_rate": 0.001},
+    "lunar-lander": NETWORK | REPLAY | {"environment.name": "LunarLander-v3"},
+}
+
+
+def make(*changes, **top):
+    merged = {key: value for some in changes for key, value in some.items()}
+    return rlstudio.load(Experiment(), merged | top)
+
+
+def make_setup(name):
+    return make(
+        SETUPS[name],
+        {"evaluation": {"every": 40, "episodes": 1}},
+        {"environment.time_limit": 25},
+        seed=3,
+    )
+
+
+def mdp(rows, **more):
+    columns = ("state", "action", "next_state", "probability", "reward")
+    transitions = [dict(zip(columns, row, strict=True)) for row in rows]
+    settings = {"name": "mdp", "transitions": transitions, **more}
+    return {f"environment.{key}": value for key, value in settings.items()}
+
+
+def assert_same_state(first, second):
+    ours, theirs = first.state(), second.state()
+    assert ours.keys() == theirs.keys()
+    for name in ours:
+        assert ours[name].tobytes() == theirs[name].tobytes(), name
+    np.testing.assert_array_equal(*(run.curves(True)["return"].values for run in (first, second)))
+
+
+def state_values(run):
+    return run.agent.assess(np.arange(run.layout.states)[:, None]).values
+
+
+def returns(run, name="return"):
+    return run.curves(exact=True)[name].values
