@@ -35,6 +35,9 @@ class CommandEntry(NamedTuple):
 VIEWS: dict[str, ViewEntry] = {
     # The stage.
     # The side panel.
+    "network": ViewEntry("side", "network.views:NetworkView"),
+    "vision": ViewEntry("side", "network.views:VisionView"),
+    "replay": ViewEntry("side", "network.replay:ReplayView"),
     # The strip under the stage.
     # The plots.
     "curves": ViewEntry("plots", "plots:PlotsView"),
@@ -43,6 +46,7 @@ VIEWS: dict[str, ViewEntry] = {
 
 EDITORS: dict[str, str] = {
     # A `SettingEditor` for a dotted key, in place of the one that its type would get.
+    "model.layers": "network.editor:LayersEditor",
 }
 
 WORKSPACES: dict[str, WorkspaceEntry] = {

@@ -1,0 +1,1 @@
+"""The network editor and the views into a network, shared by Train and the Lab."""
