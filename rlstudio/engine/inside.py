@@ -1,5 +1,7 @@
 """Looks inside a run's network, at a bounded cost and without disturbing the run."""
 
+import math
+
 import numpy as np
 
 from rlstudio.engine.replay_contents import evenly_by_age, recalled
@@ -12,7 +14,6 @@ from rlstudio.models.layered import Network
 from rlstudio.worlds.world import Layout
 
 _FEWEST_REMEMBERED = 16
-_MAP_SIDE = 24
 _MOST_STATES = 1024
 
 
@@ -51,9 +52,10 @@ def unit_response(
     if len(layout.shape) > 1:
         return _to_picture(agent, network, observation, layer, unit)
     if layout.states:
-        states = _states(layout, _MOST_STATES)
+        states = _states(layout, affordable_examples(network.architecture, _MOST_STATES))
         return _to_states(layout, states[:, 0].astype(int), outputs(states), int(observation[0]))
-    size, sweep = len(observation), np.linspace(layout.low, layout.high, _MAP_SIDE)
+    size, side = len(observation), math.isqrt(affordable_examples(network.architecture, 24 * 24))
+    sweep = np.linspace(layout.low, layout.high, side)
     here = ((observation - layout.low) / (layout.high - layout.low)).clip(0, 1)
     if size == 1:
         return Response(outputs(sweep), layout.dimension_names[0], here=(here[0], 0))
@@ -61,9 +63,9 @@ def unit_response(
     varied = np.where(tried, sweep[::3], observation)
     effects = np.ptp(outputs(varied.reshape(-1, size)).reshape(len(tried), -1), axis=1)
     x, y = np.sort(np.argsort(-effects, kind="stable")[:2])
-    grid = np.tile(observation, (_MAP_SIDE, _MAP_SIDE, 1))
+    grid = np.tile(observation, (side, side, 1))
     grid[..., x], grid[..., y] = sweep[None, :, x], sweep[::-1, None, y]
-    values = outputs(grid.reshape(-1, size)).reshape(_MAP_SIDE, _MAP_SIDE)
+    values = outputs(grid.reshape(-1, size)).reshape(side, side)
     note = "The two inputs that move it most; the rest as they are now." if size > 2 else ""
     names = layout.dimension_names
     return Response(values, names[x], names[y], (here[x], here[y]), note)
@@ -98,7 +100,7 @@ def _to_picture(
         return Response(values, note="Where in the picture this filter fires now.")
     # No gradient reaches a hidden unit from outside, so cover one patch at a time instead.
     frames, height, width = network.inputs.shape
-    side = min(height, width, int(affordable_examples(network.architecture) ** 0.5), 12)
+    side = min(height, width, math.isqrt(affordable_examples(network.architecture, 12 * 12)))
     patch = (np.arange(height) * side // height)[:, None] * side + np.arange(width) * side // width
     covered = patch == np.arange(side * side)[:, None, None, None]
     pictures = np.where(covered, 0, observation.reshape(frames, height, width))

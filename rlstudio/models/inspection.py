@@ -1,6 +1,5 @@
 """Summaries of a network whose size does not grow with it: its health, and what a diagram shows."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -58,10 +57,9 @@ def layer_health(inside: Inside) -> list[LayerHealth]:
     ]
 
 
-def affordable_examples(architecture: Architecture) -> int:
+def affordable_examples(architecture: Architecture, most: int = MOST_EXAMPLES) -> int:
     """How many examples to look at in one go, so that a large network stays quick."""
-    products = sum(plan.parameters * math.prod(plan.gives[1:]) for plan in architecture.layers)
-    return int(np.clip(_PRODUCTS_FOR_HEALTH // products, 16, MOST_EXAMPLES))
+    return int(np.clip(_PRODUCTS_FOR_HEALTH // architecture.products, 16, most))
 
 
 def blocking_layer(architecture: Architecture) -> int | None:
@@ -73,8 +71,10 @@ def blocking_layer(architecture: Architecture) -> int | None:
 
 def columns(network: Network, given: Rows | np.ndarray) -> list[Column]:
     """The inputs, each hidden layer and the outputs, for these examples."""
+    if isinstance(given, Rows):
+        given = network._features_of(given, slice(given.size))
     arrays, inside = network.named_arrays(), network.look_inside(given)
-    inputs = network._features(given).reshape(-1, *network.architecture.layers[0].takes)
+    inputs = given.reshape(-1, *network.architecture.layers[0].takes)
     made = [_column(None, inputs * network.input_scale, np.zeros((0, 0)))]
     for layer in inside.layers:
         plan = layer.plan

@@ -277,6 +277,7 @@ class Diagram(QWidget):
             )
         line = around(QPointF(x, px(30)), min(gap - px(14), px(78)), px(18))
         notes = [shape_text(shape[1:])] * (len(shape) > 1) + (extras(plan.settings) if plan else [])
+        notes = [note for note in notes if "convolution" not in note or gap > px(170)]
         is_output = index == len(picture.columns) - 1
         notes += ["dueling"] * (is_output and any(".value." in name for name in plan.arrays))  # type: ignore[union-attr]
         write(painter, around(QPointF(x, px(46)), gap - px(18), px(12)), ", ".join(notes))

@@ -105,7 +105,7 @@ class LayerPanel(QFrame):
             self.activations[word] = button = ActivationButton(word)
             button.clicked.connect(lambda _=False, word=word: self._set("activation", word))
             grid.addWidget(button, *divmod(place, 4))
-        key = Label("── output\n╌╌ derivative", "caption")
+        key = Label("Dashed: the\nderivative", "caption")
         grid.addWidget(key, 1, 3)
         return grid
 

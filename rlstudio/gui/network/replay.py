@@ -33,7 +33,11 @@ if TYPE_CHECKING:
     from rlstudio.worlds.world import Layout
 
 _HEADINGS = ("Age", "Action", "Reward", "Q", "Target")
-_SHARES = np.cumsum([0, 0.18, 0.27, 0.19, 0.17, 0.19])
+_SHARES = np.cumsum([0, 0.18, 0.25, 0.21, 0.18, 0.18])
+
+
+def _short(value: float) -> str:
+    return number(round(float(value), 2), 3)
 
 
 class ReplayView(View):
@@ -90,7 +94,7 @@ class ReplayView(View):
         room = QRectF(self.rect()).adjusted(XS, 0, -XS, -XS)
         with QPainter(self) as painter:
             room.setTop(self._paint_ages(painter, room, contents) + S)
-            side = min(room.width() * 0.36, room.height())
+            side = min(room.width() * 0.33, room.height())
             left = QRectF(room.left(), room.top(), side, min(room.height(), side * 1.25))
             if len(layout.shape) > 1:
                 self._paint_picture(painter, left, contents.batch, layout)
@@ -152,12 +156,16 @@ class ReplayView(View):
         is_grid = names[:2] == ("row", "column")
         x, y = (1, 0) if is_grid else (0, 2 if len(names) == 4 else min(1, len(names) - 1))
 
+        low, high = layout.low, layout.high
+        if not layout.states:
+            low, high = contents.observations.min(axis=0), contents.observations.max(axis=0)
+
         def placed(observations: np.ndarray) -> np.ndarray:
             if layout.states and layout.table is None:
                 return np.c_[observations[:, 0] / layout.states, np.full(len(observations), 0.5)]
             if layout.table is not None:
                 observations = layout.table.coordinates[observations[:, 0].astype(int)]
-            shares = ((observations - layout.low) / (layout.high - layout.low)).clip(0, 1)
+            shares = ((observations - low) / np.maximum(high - low, 1e-9)).clip(0, 1)
             return np.c_[shares[:, x], 1 - shares[:, y] if is_grid else shares[:, y]]
 
         painter.setPen(QPen(tokens.color("border"), 1))
@@ -207,8 +215,8 @@ class ReplayView(View):
                 painter.setPen(QPen(tokens.color("accent"), 1) if self.hasFocus() else NO_PEN)
                 painter.setBrush(tokens.color("accent_soft"))
                 painter.drawRect(box)
-            action = layout.action_names[batch.actions[row]] + " ∎" * int(batch.ends[row])
-            numbers = (number(each[row], 3) for each in (batch.rewards, batch.olds, batch.targets))
+            action = layout.action_names[batch.actions[row]] + " (end)" * int(batch.ends[row])
+            numbers = (_short(each[row]) for each in (batch.rewards, batch.olds, batch.targets))
             write_line(box.top(), (f"{batch.ages[row]:,}", action, *numbers), "text")
         if fit < count:
             track = fit * height / count

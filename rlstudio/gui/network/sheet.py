@@ -28,7 +28,7 @@ def tiled(tiles: np.ndarray, across: int) -> QImage:
     count, height, width = tiles.shape
     zoom = max(1, 24 // max(height, width))
     rgb = theme().diverging(tiles).repeat(zoom, axis=1).repeat(zoom, axis=2)
-    across, gap = min(across, count), max(2, zoom * width // 16)
+    across, gap = min(across, count), max(3, zoom * width // 8)
     shape = (-(-count // across) * across, zoom * height + gap, zoom * width + gap, 3)
     cells = np.full(shape, theme().color("surface").getRgb()[:3], np.uint8)  # type: ignore[index]
     cells[:count, :-gap, :-gap] = rgb

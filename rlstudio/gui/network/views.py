@@ -39,7 +39,7 @@ def _network(snapshot: Snapshot) -> Network | None:
 class NetworkView(View):
     title = "Network"
     help = (
-        "Lines are weights and discs are the units' outputs now: blue is positive, orange negative. "
+        "Lines are weights and discs are outputs now: blue is positive, orange negative. "
         "A square holds all the units of a wide layer. Point at a unit to see what it responds to."
     )
     most_per_second = 15
@@ -165,7 +165,7 @@ class VisionView(View):
         weights = weights.sum(axis=1) if index else weights
         if not options:
             weights = weights.reshape(-1, *frames.shape)[:, -1]
-        across = int(np.ceil(np.sqrt(len(weights) * 1.3)))
+        across = int(np.ceil(np.sqrt(len(weights))))
         plates = [
             Plate(f"Input · {shape_text(frames.shape)}", image_of(grey)),
             Plate(
