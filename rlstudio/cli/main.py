@@ -15,6 +15,7 @@ COMMANDS = {
     "sweep": "run many seeds and settings",
     "export": "write figures, data, a report, weights or a script",
     "screenshot": "save a picture of the window",
+    "settings": "list every setting",
     "compile": "compile every kernel now, so that no later run waits",
     "self-test": "check that this installation works",
 }

@@ -111,6 +111,8 @@ class SceneCanvas(QWidget):
             parts.append(f"{shading.title} {number(shading.values[state], 6)}")
         if picture.beliefs and not table.terminal[state]:
             scores = zip(table.action_names, picture.beliefs.scores[state].tolist(), strict=True)
-            known = [f"{name} {number(score, 6)}" for name, score in scores if score > -float("inf")]
+            known = [
+                f"{name} {number(score, 6)}" for name, score in scores if score > -float("inf")
+            ]
             parts += known[:MOST_LISTED_ACTIONS]
         return tooltip(" · ".join(parts), f"State {table.state_names[state]}")

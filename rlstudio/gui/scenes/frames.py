@@ -45,7 +45,9 @@ def _paint_both(painter: QPainter, area: QRectF, raw: np.ndarray | None, stack: 
     if raw is not None:
         _paint_frame(painter, left, raw)
     columns = math.ceil(math.sqrt(count))
-    side = min(right.width() / columns, right.height() / math.ceil(count / columns) * width / height)
+    side = min(
+        right.width() / columns, right.height() / math.ceil(count / columns) * width / height
+    )
     pitch = side * height / width
     block = around(right.center(), side * columns, pitch * math.ceil(count / columns))
     for index, frame in enumerate(stack.clip(0, 255).astype(np.uint8)):

@@ -75,7 +75,9 @@ class Keyboard(QObject):
             self._held.clear()
         if not isinstance(event, QKeyEvent) or not self.enabled or event.key() not in self._actions:
             return False
-        if event.modifiers() & (Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier):
+        if event.modifiers() & (
+            Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
+        ):
             return False
         event.accept()
         if event.type() == QEvent.Type.ShortcutOverride:

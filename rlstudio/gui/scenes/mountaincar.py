@@ -34,7 +34,10 @@ class MountainCarScene(Outdoors):
             outdoors.paint_tree(painter, to.map(_road(x)), height * scale)
         across = (np.linspace(0, area.width(), 160) - to.dx()) / scale
         ridge = [to.map(_road(x)) for x in across.tolist()]
-        use(painter, gradient(to.map(QPointF(0, RISE)), QPointF(to.dx(), area.height()), *colors.grass))
+        use(
+            painter,
+            gradient(to.map(QPointF(0, RISE)), QPointF(to.dx(), area.height()), *colors.grass),
+        )
         painter.drawPolygon(QPolygonF([*ridge, area.bottomRight(), area.bottomLeft()]))
         road = np.linspace(LEFT_END - 0.09, RIGHT_END, 120).tolist()
         painter.setPen(stroke(colors.steel, 0.016 * scale))

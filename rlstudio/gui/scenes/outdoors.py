@@ -111,7 +111,9 @@ def paint_land(painter: QPainter, area: QRectF, horizon: float) -> None:
     reach = across / area.height()
     for color, height, phase in zip(colors.hills, (0.2, 0.1), (0.6, 3.1), strict=True):
         wave = 1 + 0.36 * np.sin(2.9 * reach + phase) + 0.16 * np.sin(6.7 * reach + 2 * phase)
-        ridge = zip(across.tolist(), (horizon - height * area.height() * wave).tolist(), strict=True)
+        ridge = zip(
+            across.tolist(), (horizon - height * area.height() * wave).tolist(), strict=True
+        )
         polygon(painter, color, *ridge, (area.width(), area.height()), (0, area.height()))
     for share, size in ((0.1, 0.12), (0.135, 0.085), (0.8, 0.08), (0.87, 0.13)):
         paint_tree(painter, QPointF(area.width() * share, horizon), area.height() * size, 0.5)

@@ -46,7 +46,9 @@ class PhysicsPanel(QWidget):
                 slider.blockSignals(True)
                 slider.setValue(distance.index(min(distance)))
                 slider.blockSignals(False)
-            slider.setEnabled(not self.document.restrictions.is_locked(f"setting.environment.{key}"))
+            slider.setEnabled(
+                not self.document.restrictions.is_locked(f"setting.environment.{key}")
+            )
 
     def _build(self, keys: list[str]) -> None:
         clear(self._grid)
@@ -66,7 +68,9 @@ class PhysicsPanel(QWidget):
 
     def _value_at(self, key: str, position: int) -> float:
         usual = self.document.experiment.environment.entry.settings[key]
-        most = next(each.le for each in Environment.model_fields[key].metadata if hasattr(each, "le"))
+        most = next(
+            each.le for each in Environment.model_fields[key].metadata if hasattr(each, "le")
+        )
         top = min(REACH, most / usual) if position > POSITIONS / 2 else REACH
         return float(f"{usual * top ** (2 * position / POSITIONS - 1):.3g}")
 

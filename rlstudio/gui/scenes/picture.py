@@ -76,7 +76,9 @@ class Picture:
             pose=snapshot.pose,
             observation=snapshot.observation,
             action=snapshot.action if has_acted else None,
-            acted_in=snapshot.pose[1:2] if has_acted and layout.table else getattr(snapshot, "acted_in", None),
+            acted_in=snapshot.pose[1:2]
+            if has_acted and layout.table
+            else getattr(snapshot, "acted_in", None),
             choice="sampled" if follows else "exploring" if snapshot.explored else "greedy",
             reward=snapshot.reward,
             episode_steps=snapshot.episode_steps,

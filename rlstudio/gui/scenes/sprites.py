@@ -119,7 +119,9 @@ def _paint_hole(painter: QPainter, rect: QRectF) -> None:
     box(painter, rect, 0, "#31465f" if theme().is_dark else "#dcedf9")
     angles = np.linspace(0, 2 * np.pi, 11, endpoint=False)
     reach = rect.width() * (0.35 + 0.04 * np.sin(angles * 4 + 1))
-    rim = [QPointF(x, y) for x, y in zip(reach * np.cos(angles), reach * np.sin(angles), strict=True)]
+    rim = [
+        QPointF(x, y) for x, y in zip(reach * np.cos(angles), reach * np.sin(angles), strict=True)
+    ]
     water = gradient(rect.topLeft(), rect.bottomLeft(), WATER.darker(220), WATER)
     use(painter, water, stroke("#a5cdea", rect.width() * 0.04))
     painter.drawPolygon(QPolygonF(rim).translated(rect.center()))

@@ -51,7 +51,9 @@ class WorldView(View):
         for mode, (title, help) in MODES.items():
             self.modes.buttons[mode].setToolTip(tooltip(help, title))
         self.caption = ElidedLabel(role="small")
-        self.teach = toggle("Agent learns", "Your moves are steps of the run, and it learns from them.")
+        self.teach = toggle(
+            "Agent learns", "Your moves are steps of the run, and it learns from them."
+        )
         self.physics = toggle("Physics", "Change the world under the agent.")
         self.sliders = PhysicsPanel(document)
         self.sliders.hide()
