@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,11 +13,12 @@ from rlstudio.storage.sources import load
 
 if TYPE_CHECKING:
     from rlstudio.engine.run import Run
+    from rlstudio.engine.snapshot import Snapshot
     from rlstudio.experiment.experiment import Experiment
 
 
 class Keeper:
-    """The methods run in the worker. The attributes set last belong to the window."""
+    """`open` and `park` run in the worker. The public attributes belong to the window."""
 
     def __init__(self, make: Callable[[], Run], path: Path | None = None) -> None:
         self._make = make
@@ -25,8 +27,22 @@ class Keeper:
         """The file that Save writes."""
         self.is_saved = True
         self.curves: Any = None
-        """As last seen, to draw as a ghost."""
+        """As seen at the run's furthest step, to draw as a ghost."""
         self.steps = 0
+        self._is_seen = False
+
+    def note(self, snapshot: Snapshot, curves: Any) -> None:
+        """In the window's thread: take account of a new snapshot."""
+        if self._is_seen and snapshot.furthest != self.steps:
+            self.is_saved = False
+        self._is_seen, self.steps = True, snapshot.furthest
+        if snapshot.steps == snapshot.furthest:
+            self.curves = curves
+
+    def branch(self, make: Callable[[Run], Run]) -> Keeper:
+        child = Keeper(lambda: make(self.open()))
+        child.is_saved = False
+        return child
 
     def open(self) -> Run:
         if self._run is None:
@@ -57,6 +73,17 @@ def fresh(experiment: Experiment) -> Callable[[], Run]:
         return load(experiment)
 
     return make
+
+
+def forked(run: Run) -> Run:
+    """A copy of the run as it stands, with its past. Checkpoints never change, and are shared."""
+    twin = load(run.timeline.initial)
+    twin.timeline = copy.copy(run.timeline)
+    twin.timeline.checkpoints = dict(run.timeline.checkpoints)
+    twin.restore(run.state(), run.steps)
+    logged = run.timeline.furthest_episode
+    twin.learner.history.episodes[:logged] = run.learner.history.episodes[:logged]
+    return twin
 
 
 def stored(source: str) -> Callable[[], Run]:

@@ -105,12 +105,19 @@ class PlotsView(View):
         panels = panels_for(snapshot.experiment)
         if panels != tuple(chart.panel for chart in self.charts):
             self._build(panels)
-        is_new = self._marked != (len(snapshot.edits), snapshot.experiment)
+        is_rewound = snapshot.steps < snapshot.furthest
+        marks = (len(snapshot.edits), snapshot.experiment, is_rewound)
+        is_new, self._marked = marks != self._marked, marks
         if is_new:
-            self._marked = (len(snapshot.edits), snapshot.experiment)
             self.markers = _markers(snapshot)
+            future = self.document.keeper.curves
             self._ghosts = [
-                (change_text(snapshot.experiment, ghost.experiment) or "earlier", ghost.curves)
+                (
+                    "later"
+                    if ghost.curves is future
+                    else change_text(snapshot.experiment, ghost.experiment) or "earlier",
+                    ghost.curves,
+                )
                 for ghost in self.document.ghosts
             ]
         # While training, the charts take turns, which keeps every frame short.

@@ -1,0 +1,175 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QSlider, QWidget
+
+from rlstudio.errors import InputError
+from rlstudio.experiment import keys
+from rlstudio.experiment.rules import RULES
+from rlstudio.experiment.setting import Schedule
+from rlstudio.experiment.worlds import WORLDS
+from rlstudio.gui.form.switching import MODEL, RULE, WORLD, switched
+from rlstudio.gui.naming import toml_text
+from rlstudio.gui.widgets.number import parse_number
+from rlstudio.storage.presets import preset_names, read_preset
+
+
+def editor(window, key):
+    return window.reveal(f"setting.{key}").editor
+
+
+@pytest.mark.parametrize(
+    ("text", "whole", "value"),
+    [
+        ("1e-4", False, 1e-4),
+        ("0,95", False, 0.95),
+        ("0,001", False, 0.001),
+        ("50,000", True, 50_000),
+        (" 50 000", True, 50_000),
+        ("1.1k", True, 1100),
+        ("7%", False, 0.07),
+        ("−3", False, -3),
+        (str(2**63 - 1), True, 2**63 - 1),
+    ],
+)
+def test_numbers_are_read_as_people_type_them(text, whole, value):
+    assert parse_number(text, whole=whole) == value
+
+
+@pytest.mark.parametrize(
+    ("text", "whole"), [("nan", False), ("1,500", False), ("2.5", True), ("", True), ("k", True)]
+)
+def test_what_is_not_one_number_is_refused(text, whole):
+    with pytest.raises(InputError):
+        parse_number(text, whole=whole)
+
+
+LEAVES = st.integers(-9, 9) | st.booleans() | st.floats(allow_nan=False, allow_infinity=False)
+WORDS = st.text('aé "\\\n=1')
+
+
+@given(st.recursive(LEAVES | WORDS, lambda inner: st.lists(inner) | st.dictionaries(WORDS, inner)))
+def test_a_value_shown_as_toml_reads_back(value):
+    assert keys.parse_value(toml_text(value)) == value
+
+
+def test_typing_changes_a_setting_and_an_error_shows_below_its_field(window, type_into):
+    form, row = window.train.form, window.reveal("setting.learner.discount")
+    type_into(row.editor.field, "0.9")
+    type_into(row.editor.field, "1.5")
+    window.settle()
+    assert window.document.experiment.learner.discount == 0.9
+    assert form.error.isVisible() and "1.5" in form.error.text()
+    assert 0 <= form.error.y() - row.geometry().bottom() < 12
+    type_into(row.editor.field, "0.8")
+    assert not form.error.isVisible()
+
+
+def test_dragging_a_slider_steers_the_run_and_leaves_one_marker(qtbot, window):
+    window.document.step(2000)
+    slider = editor(window, "learner.discount").slider
+    at = QPoint(slider.width() - 6, slider.height() // 2)
+    qtbot.mousePress(slider, Qt.MouseButton.LeftButton, pos=at)
+    for left in (20, 40):
+        before = window.document.experiment
+        qtbot.mouseMove(slider, at - QPoint(left, 0))
+        qtbot.waitUntil(lambda before=before: window.document.experiment != before)
+    qtbot.mouseRelease(slider, Qt.MouseButton.LeftButton, pos=at - QPoint(40, 0))
+    window.settle()
+    discount = window.document.snapshot.experiment.learner.discount
+    assert discount < 0.8
+    assert window.reveal("view.curves").markers == [(2000, f"γ {discount}")]
+
+
+def test_a_number_becomes_a_schedule_or_a_word(window, type_into):
+    rate = editor(window, "learner.learning_rate")
+
+    def choose(title):
+        rate.menu.aboutToShow.emit()
+        next(action for action in rate.menu.actions() if action.text() == title).trigger()
+
+    choose("Schedule")
+    type_into(rate.parts["steps"], "2k")
+    schedule = window.document.experiment.learner.learning_rate
+    assert isinstance(schedule, Schedule) and schedule.steps == 2000
+    choose("1/n")
+    assert window.document.experiment.learner.learning_rate == "1/n"
+    assert not rate.field.isVisible() and not rate.below.isVisible()
+
+
+def test_a_section_switched_off_and_on_comes_back_as_it_was(window, click):
+    window.document.edit({"replay.capacity": 777})
+    switch = editor(window, "replay").switch
+    click(switch)
+    assert window.document.experiment.replay is None
+    click(switch)
+    assert window.document.experiment.replay.capacity == 777
+
+
+def test_an_unavailable_choice_says_why(open_window):
+    rule = editor(open_window("cartpole-table"), RULE)
+    rule.mark_unavailable()
+    item = rule.choices.model().item(rule.choices.findData("value-iteration"))
+    assert not item.isEnabled()
+    assert len(item.text()) > len("Value iteration") + 20
+
+
+def test_a_list_is_typed_with_or_without_brackets(open_window, type_into):
+    window = open_window("cartpole-table")
+    type_into(editor(window, "model.bins").field, "2, 3, 4, 5")
+    assert window.document.experiment.model.bins == (2, 3, 4, 5)
+
+
+def test_every_setting_has_a_named_control(open_window, click):
+    window = open_window("cartpole-dqn")
+    form = window.train.form
+    for group in form.groups.values():
+        click(group.fold)
+    offered = {item.key for item in keys.settings_of(window.document.experiment)}
+    only_headings = {"environment", "learner", "model", "model.features", "exploration"}
+    assert offered - {key for key, row in form.rows.items() if row.isVisible()} <= only_headings
+    unnamed = [
+        control
+        for control in window.findChildren(QWidget)
+        if isinstance(control, QAbstractButton | QComboBox | QLineEdit | QSlider)
+        and control.isVisible()
+        and not control.accessibleName()
+    ]
+    assert not unnamed
+
+
+@pytest.mark.parametrize("preset", ["cartpole-dqn", "maze-value-iteration", "blackjack-prediction"])
+def test_any_world_can_be_chosen(preset):
+    experiment = read_preset(preset)
+    for world in WORLDS:
+        assert (
+            keys.changed(experiment, switched(experiment, WORLD, world)).environment.name == world
+        )
+
+
+def test_any_model_can_be_chosen_and_no_rate_goes_stale():
+    for experiment in map(read_preset, preset_names()):
+        if experiment.rule.family != "control" or "replay" not in experiment.rule.uses:
+            continue
+        if experiment.model.kind != "network":
+            network = keys.changed(experiment, switched(experiment, MODEL, "network"))
+            rate = network.learning_rate
+            assert getattr(rate, "start", rate) < 0.01 and network.replay and network.target
+
+
+def test_any_rule_can_be_chosen_in_a_finite_world():
+    experiment = keys.changed(read_preset("maze-q-learning"), {"replay": True, "target": True})
+    for rule in RULES:
+        assert keys.changed(experiment, switched(experiment, RULE, rule)).learner.rule == rule
+
+
+def test_switching_the_model_gives_a_learner_that_works(open_window, click):
+    window = open_window("cartpole-dqn")
+    document = window.document
+    click(editor(window, MODEL).choices.buttons["table"])
+    document.set_speed(None)
+    document.play()
+    document.wait()
+    assert document.snapshot.experiment.model.kind == "table"
+    assert document.snapshot.best_return > 150
