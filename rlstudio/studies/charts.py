@@ -19,7 +19,7 @@ FIGURES = {"curves": "Curves", "sensitivity": "Sensitivity", "heat-map": "Heat m
 
 
 @dataclass(frozen=True)
-class Chart:
+class _Labelled:
     title: str
     caption: str
     x_label: str
@@ -27,7 +27,7 @@ class Chart:
 
 
 @dataclass(frozen=True)
-class Lines(Chart):
+class Lines(_Labelled):
     lines: Sequence[Line]
     """Their colours follow their order."""
     log_y: bool = False
@@ -48,7 +48,7 @@ class Sensitivity(Lines):
 
 
 @dataclass(frozen=True)
-class HeatMap(Chart):
+class HeatMap(_Labelled):
     columns: Sequence[str]
     rows: Sequence[str]
     scores: np.ndarray
@@ -56,6 +56,9 @@ class HeatMap(Chart):
     groups: np.ndarray
     """[row, column]: the best group in the cell, or -1."""
     score_label: str
+
+
+Chart = Curves | Sensitivity | HeatMap
 
 
 class _Levels(NamedTuple):
@@ -255,3 +258,13 @@ def _marks(analysis: Analysis) -> list[tuple[float, str]]:
         (edit.step if by_steps else float(np.interp(edit.step, *ends)), label_of(edit.changes))
         for edit in edits
     ]
+
+
+def is_empty(chart: Chart) -> bool:
+    return bool(np.isnan(chart.scores).all()) if isinstance(chart, HeatMap) else not chart.lines
+
+
+def require_data(chart: Chart, analysis: Analysis) -> Chart:
+    if is_empty(chart):
+        raise InputError(f"there is nothing to draw: {why_empty(analysis)}")
+    return chart

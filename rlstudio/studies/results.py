@@ -19,6 +19,7 @@ from rlstudio.studies.naming import label_of
 from rlstudio.studies.records import CLOCK, Outcome, outcome_of
 from rlstudio.studies.store import RUNS_FILE, Store
 from rlstudio.studies.study import Study, heading_of
+from rlstudio.studies.view import View
 
 if TYPE_CHECKING:
     from rlstudio.engine.run import Run
@@ -139,7 +140,12 @@ def results_of(singles: Sequence[Group]) -> Results:
         group.label = label if is_clear else path.stem if path and groups[1:] else group.label
     first = singles[0]
     title = first.label if all(single.label == first.label for single in singles) else "Saved runs"
-    return Results(Study(title=title[:200], experiment=first.experiment), groups)
+    # Single runs are noisy, so they start smoothed over about a thirtieth of their episodes.
+    episodes = min(single.trials[0].outcome.episodes for single in singles)
+    window = max(n for n in (1, 5, 10, 20, 50, 100, 500, 1000) if n <= max(1, episodes / 30))
+    is_noisy = View().resolved(first.experiment).y == "return"
+    view = View(smoothing=window if is_noisy else 1)
+    return Results(Study(title=title[:200], experiment=first.experiment, view=view), groups)
 
 
 def _differing_keys(experiments: Sequence[Experiment]) -> list[str]:

@@ -65,6 +65,14 @@ class View(Section):
     )
     log: bool = setting(False, "Log scale", "Draw the measure on a logarithmic axis.")
 
+    def for_measure(self, y: str) -> "View":
+        """A goal, scale or window that suits one measure need not suit another."""
+        if y == self.y:
+            return self
+        old, new = (MEASURES.get(name, MEASURES["return"]) for name in (self.y, y))
+        smoothing = self.smoothing if old.is_evaluated == new.is_evaluated else 1
+        return self.model_copy(update={"y": y, "goal": None, "log": False, "smoothing": smoothing})
+
     def resolved(self, experiment: Experiment) -> "View":
         """With `auto` replaced by what suits this experiment."""
         family = experiment.rule.family

@@ -1,0 +1,120 @@
+"""`rlstudio export SOURCE OUTPUT`"""
+
+import argparse
+import contextlib
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rlstudio.cli.options import (
+    SOURCE_HELP,
+    add_environment_file,
+    add_set,
+    changes_of,
+    count,
+    load_environment_files,
+)
+from rlstudio.cli.sweep import sweep_with_progress
+from rlstudio.engine.snapshot import Curve
+from rlstudio.errors import InputError
+from rlstudio.experiment.keys import changed
+from rlstudio.experiment.validation import validate
+from rlstudio.exports.formats import FORMATS, export_results, suffix_of, write_bytes
+from rlstudio.storage.experiments import write_experiment
+from rlstudio.storage.sources import is_saved_run, load, read_source
+from rlstudio.studies.analysis import Analysis
+from rlstudio.studies.charts import FIGURES, chart_of
+from rlstudio.studies.files import default_folder, read_study, study_file, write_study
+from rlstudio.studies.jobs import train_timed
+from rlstudio.studies.results import Results, group_of, open_results, results_of
+from rlstudio.studies.view import AVERAGES, BANDS, MEASURES, SCORES, X_AXES, View
+
+if TYPE_CHECKING:
+    from rlstudio.engine.run import Run
+
+_CHOICES = {"y": MEASURES, "x": X_AXES, "average": AVERAGES, "band": BANDS, "score": SCORES}
+
+
+def declare(parser: argparse.ArgumentParser) -> None:
+    more = "a study, or the folder of one. All but a saved run and a folder are trained first"
+    parser.add_argument("source", help=f"{SOURCE_HELP}; {more}")
+    parser.add_argument("output", type=Path, help=f"a file that ends in {', '.join(FORMATS)}")
+    add_set(parser)
+    add_environment_file(parser)
+    parser.add_argument("--seed", type=int)
+    parser.add_argument("--steps", type=count, help="train to this many steps in all first")
+    figure = parser.add_argument_group("figures and reports")
+    figure.add_argument("--figure", choices=FIGURES, default="curves")
+    figure.add_argument(
+        "--by", action="append", default=[], metavar="KEY", help="a varied setting for an axis"
+    )
+    for name, field in View.model_fields.items():
+        if name == "log":
+            figure.add_argument("--log", action="store_const", const=True, help=field.description)
+        else:
+            words = f" One of {', '.join(_CHOICES[name])}." if name in _CHOICES else ""
+            figure.add_argument(f"--{name}", help=f"{field.description}{words}")
+
+
+def perform(args: argparse.Namespace) -> None:
+    suffix = suffix_of(args.output)
+    chosen = {name: getattr(args, name) for name in View.model_fields}
+    view = validate(View, {name: value for name, value in chosen.items() if value is not None})
+    changes = changes_of(args) | ({} if args.seed is None else {"seed": args.seed})
+    with contextlib.redirect_stdout(sys.stderr):
+        load_environment_files(args)
+        if path := study_file(args.source):
+            if changes or args.steps is not None:
+                raise InputError("a study is exported as it is; `rlstudio sweep` changes one")
+            _export_study(args, path, suffix, view)
+        elif FORMATS[suffix].needs == "settings":
+            budget = {"steps": args.steps, "episodes": None} if args.steps is not None else {}
+            experiment = changed(read_source(args.source), changes | budget)
+            if suffix == ".toml":
+                write_experiment(experiment, args.output)
+            else:
+                from rlstudio.exports.script import script_text
+
+                write_bytes(args.output, script_text(experiment).encode())
+        else:
+            _export_run(args, load(args.source, changes), suffix, view)
+
+
+def _export_study(args: argparse.Namespace, path: Path, suffix: str, view: View) -> None:
+    if suffix == ".toml":
+        write_study(read_study(path), args.output)
+    elif FORMATS[suffix].needs != "results":
+        raise InputError(f"a {suffix} file is of one run; name a preset, an experiment or a .rlrun")
+    elif Path(args.source).is_dir():
+        _export_results(args, open_results(path.parent), view)
+    else:
+        study = read_study(path)
+        _export_results(args, sweep_with_progress(study, default_folder(study)), view)
+
+
+def _export_run(args: argparse.Namespace, run: "Run", suffix: str, view: View) -> None:
+    clock: Curve | None = None
+    if args.steps is not None:
+        run.advance(max(args.steps - run.steps, 0))
+    elif not is_saved_run(args.source):
+        run.compile()
+        clock = train_timed(run)
+    if suffix == ".gif":
+        from rlstudio.gui.exports.episode import gif_bytes, open_screen, paint_frames, play_episode
+
+        open_screen()
+        pictures, milliseconds = play_episode(run)
+        write_bytes(args.output, gif_bytes(list(paint_frames(pictures)), milliseconds))
+    elif suffix == ".safetensors":
+        from rlstudio.exports.weights import weights_bytes
+
+        write_bytes(args.output, weights_bytes(run))
+    else:
+        _export_results(args, results_of([group_of(run, clock=clock)]), view)
+
+
+def _export_results(args: argparse.Namespace, results: Results, view: View) -> None:
+    given = {name: getattr(view, name) for name in view.model_fields_set}
+    own = results.study.view.for_measure(given.get("y", results.study.view.y))
+    analysis = Analysis(results, own.model_copy(update=given))
+    export_results(analysis, args.output, lambda: chart_of(analysis, args.figure, args.by))

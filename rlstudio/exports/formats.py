@@ -1,0 +1,67 @@
+"""The formats, and what each is made from. Writers are imported when first needed."""
+
+import io
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from rlstudio.errors import InputError
+from rlstudio.storage.files import replacing, require_writable
+
+if TYPE_CHECKING:
+    from rlstudio.studies.analysis import Analysis
+    from rlstudio.studies.charts import Chart
+
+
+class Format(NamedTuple):
+    title: str
+    needs: Literal["results", "agent", "settings"]
+
+
+FORMATS = {
+    ".png": Format("Figure as PNG", "results"),
+    ".svg": Format("Figure as SVG", "results"),
+    ".pdf": Format("Figure as PDF", "results"),
+    ".csv": Format("Data as CSV", "results"),
+    ".html": Format("Report as HTML", "results"),
+    ".gif": Format("Episode as GIF", "agent"),
+    ".safetensors": Format("Weights as safetensors", "agent"),
+    ".toml": Format("Settings as TOML", "settings"),
+    ".py": Format("Python script", "settings"),
+}
+
+
+def suffix_of(path: Path) -> str:
+    """Refuses, before any work, a file that could not be written."""
+    suffix = path.suffix.lower()
+    if suffix not in FORMATS:
+        raise InputError(f"{path.name} is in no known format; end it in {', '.join(FORMATS)}")
+    require_writable(path)
+    return suffix
+
+
+def export_results(analysis: "Analysis", path: Path, chart: Callable[[], "Chart"]) -> None:
+    """`chart` gives the figure, for the formats that hold one."""
+    suffix = suffix_of(path)
+    with replacing(path) as file:
+        if suffix == ".csv":
+            from rlstudio.exports.data import write_csv
+
+            # With the mark, Excel reads ε as ε.
+            text = io.TextIOWrapper(file, "utf-8-sig", newline="")
+            write_csv(analysis, text)
+            text.detach()
+        elif suffix == ".html":
+            from rlstudio.exports.report import report_html
+
+            file.write(report_html(analysis, chart()).encode())
+        else:
+            from rlstudio.exports.figures import figure_bytes
+            from rlstudio.studies.charts import require_data
+
+            file.write(figure_bytes(require_data(chart(), analysis), suffix[1:]))
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    with replacing(path) as file:
+        file.write(data)

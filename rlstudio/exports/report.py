@@ -1,0 +1,158 @@
+"""One self-contained page: figures, scores, settings, seeds, live edits and versions."""
+
+import base64
+import contextlib
+import platform
+from importlib import metadata
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from rlstudio import __version__
+from rlstudio.errors import InputError
+from rlstudio.experiment.keys import settings_of, to_data
+from rlstudio.experiment.setting import Schedule, Section
+from rlstudio.exports.figures import figure_bytes
+from rlstudio.exports.templates import filled
+from rlstudio.storage.experiments import experiment_text
+from rlstudio.studies.analysis import Analysis
+from rlstudio.studies.charts import FIGURES, Chart, chart_of, is_empty
+from rlstudio.studies.conditions import WITHOUT_EFFECT
+from rlstudio.studies.files import study_text
+from rlstudio.studies.naming import label_of, value_text
+from rlstudio.studies.results import Results
+from rlstudio.studies.table import cells_of
+
+MOST_LISTED = 50
+MOST_ROWS = 200
+
+
+def report_html(analysis: Analysis, first: Chart) -> str:
+    study, groups = analysis.study, analysis.groups
+    runs = [(g, t) for g, trials in zip(groups, analysis.trials, strict=True) for t in trials]
+    if not runs:
+        raise InputError("there is nothing to report: no run has finished")
+    header, *rows = cells_of(analysis)
+    is_swept = bool(study.vary or study.variants) or len(runs) == study.seeds > 1
+    backends = {
+        trials[0].details().get("backend") for trials in analysis.trials[:MOST_ROWS] if trials
+    }
+    edits = [
+        (group.label, f"{edit.step:,}", label_of(edit.changes) or f"Took action {edit.action}")
+        for group, trial in runs
+        for edit in trial.edits
+    ]
+    troubles = [
+        (group.label, trial.outcome.seed, trial.outcome.message)
+        for group, trial in runs
+        if trial.outcome.message
+    ]
+    if len(runs) == 1:
+        ((group, trial),) = runs
+        findings = trial.details().get("findings", [])
+        troubles = [(group.label, trial.outcome.seed, f["message"]) for f in findings] or troubles
+    return filled(
+        "report.html.jinja",
+        title=study.heading,
+        description=study.description or ("" if groups[1:] else study.experiment.description),
+        facts=_facts(analysis),
+        figures=[
+            (chart, base64.b64encode(figure_bytes(chart, "svg", is_bare=True)).decode())
+            for chart in _charts(analysis, first)
+        ],
+        header=header,
+        rows=rows
+        if len(rows) <= MOST_ROWS
+        else [rows[at] for at in analysis.ranking()[:MOST_ROWS]],
+        conditions=len(rows),
+        view=analysis.view,
+        sections=_settings(analysis),
+        edits=edits,
+        troubles=troubles,
+        most=MOST_LISTED,
+        versions=_versions({backend for backend in backends if backend}),
+        files=[study_text(study)]
+        if is_swept
+        else [experiment_text(g.experiment) for g in groups[:MOST_LISTED]],
+        command="sweep" if is_swept else "run",
+    )
+
+
+def _charts(analysis: Analysis, first: Chart) -> list[Chart]:
+    charts = [first]
+    for figure in FIGURES:
+        with contextlib.suppress(InputError):
+            chart = chart_of(analysis, figure)
+            has_shape = getattr(chart, "is_joined", True) or len(analysis.groups) > 8
+            if type(chart) is not type(first) and has_shape:
+                charts.append(chart)
+    is_single = sum(map(len, analysis.trials)) == 1
+    results = Results(analysis.study, analysis.groups)
+    for measure in ("greedy_return", "rms_error", "loss") if is_single else ("greedy_return",):
+        if measure != analysis.view.y and analysis.view.y != "rms_error":
+            other = {"y": measure, "smoothing": 1, "goal": None, "log": measure == "loss"}
+            charts.append(
+                chart_of(Analysis(results, analysis.view.model_copy(update=other)), "curves")
+            )
+    return [chart for chart in charts if not is_empty(chart)]
+
+
+def _facts(analysis: Analysis) -> dict[str, str]:
+    outcomes = [trial.outcome for trials in analysis.trials for trial in trials]
+    seeds = sorted({outcome.seed for outcome in outcomes})
+    is_range = len(seeds) > 2 and seeds[-1] - seeds[0] == len(seeds) - 1
+    listed = f"{seeds[0]} to {seeds[-1]}" if is_range else ", ".join(map(str, seeds))
+    return {
+        "Runs": f"{len(outcomes):,}",
+        "Seeds" if seeds[1:] else "Seed": listed,
+        "Steps in all": f"{sum(outcome.steps for outcome in outcomes):,}",
+        "Episodes in all": f"{sum(outcome.episodes for outcome in outcomes):,}",
+    }
+
+
+def _settings(analysis: Analysis) -> dict[str, list[tuple[str, str, str]]]:
+    """By section: the title, symbol and values of each setting that has an effect."""
+    found: dict[str, dict[str, tuple[str, str, dict[str, None]]]] = {}
+    for group in analysis.groups[:MOST_ROWS]:
+        titles = {"": "Budget"}
+        for item in settings_of(group.experiment):
+            value: Any = item.value
+            section = item.key.split(".")[0] if "." in item.key else ""
+            if isinstance(value, Section) and not isinstance(value, Schedule):
+                titles[item.key] = item.about.title
+                continue
+            if item.key == "learner.learning_rate":
+                value = group.experiment.learning_rate
+            if value in (None, {}, ()) or item.key in WITHOUT_EFFECT:
+                continue
+            data = (
+                to_data(value)
+                if isinstance(value, Section)
+                else to_jsonable_python(value, exclude_none=True)
+            )
+            text = value.strip() if item.key == "environment.map" else value_text(item.key, data)
+            if item.key == "environment.transitions":
+                text = f"{len(value):,} rows, listed in the file below"
+            elif item.key == "environment.cells":
+                text = "\n".join(
+                    f"{k}: {value_text('', to_data(c, complete=False))}" for k, c in value.items()
+                )
+            rows = found.setdefault(titles[section], {})
+            rows.setdefault(item.key, (item.about.title, item.about.symbol, {}))[2][text] = None
+    return {
+        name: [(title, symbol, _either(list(texts))) for title, symbol, texts in rows.values()]
+        for name, rows in found.items()
+    }
+
+
+def _either(texts: list[str]) -> str:
+    return "; ".join(texts[:8]) + ("; …" if texts[8:] else "")
+
+
+def _versions(backends: set[str]) -> str:
+    found = [f"RL Studio {__version__}", f"Python {platform.python_version()}"]
+    for name in ("gymnasium", "numpy", "numba", *backends & {"torch"}):
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            found.append(f"{name} {metadata.version(name)}")
+    machine = f"{platform.system()} {platform.machine()}"
+    return f"{', '.join(found)}; {machine}; back end: {' and '.join(sorted(backends)) or 'none'}."

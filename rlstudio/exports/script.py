@@ -1,0 +1,126 @@
+"""An experiment as a short script on plain Gymnasium, with NumPy or torch."""
+
+import re
+from typing import Any
+
+from rlstudio.experiment.experiment import DEFAULT_STEPS, Experiment
+from rlstudio.experiment.keys import Setting, settings_of
+from rlstudio.experiment.model import Layer
+from rlstudio.experiment.setting import Schedule, Section
+from rlstudio.exports.script_world import ScriptWorld, cannot, script_world
+from rlstudio.exports.templates import filled
+from rlstudio.studies.naming import value_text
+
+RULES = ("q-learning", "sarsa", "expected-sarsa", "monte-carlo", "dyna-q")
+# Any other setting that has an effect must be at its default, so none is ever dropped in silence.
+_WRITTEN = re.compile(
+    r"""title|description|seed|steps|episodes|pace|(environment|exploration|target|evaluation)\..*
+    |learner\.(rule|discount|learning_rate|rate_constant|loss|double|visits|planning_steps)
+    |learner\.bootstrap_at_time_limit|replay\.(capacity|batch_size|warmup|every|unit|updates)
+    |model\.(kind|bins|layers|optimizer|backend|max_gradient_norm|initial_value)
+    |model\.features\.(kind|bias|scaled|tilings|tiles|degree|centres)""",
+    re.VERBOSE,
+)
+_ACTIVATIONS = {
+    "relu": "ReLU", "tanh": "Tanh", "sigmoid": "Sigmoid", "softplus": "Softplus", "identity": "Identity"
+}  # fmt: skip
+_OPTIMISERS = {
+    "adam": "Adam(model.parameters())",
+    "rmsprop": "RMSprop(model.parameters())",
+    "sgd": "SGD(model.parameters())",
+    "momentum": "SGD(model.parameters(), momentum=0.9)",
+}
+
+
+def script_text(experiment: Experiment) -> str:
+    """Raises an InputError that names the first part which a short script cannot hold."""
+    _require_writable(experiment)
+    world, model = script_world(experiment), experiment.model
+    features = _features(experiment, world)
+    is_network = model.kind == "network"
+    text = filled(
+        "script.py.jinja",
+        e=experiment,
+        rule=experiment.learner.rule,
+        world=world,
+        kind="network" if is_network else "table" if features in ("state", "bins") else "linear",
+        features=features,
+        steps=experiment.steps
+        if experiment.steps is not None or experiment.episodes is not None
+        else DEFAULT_STEPS,
+        layers=_layers(experiment) if is_network else [],
+        optimiser=_OPTIMISERS[model.optimizer],
+        schedule=_schedule,
+        due=_due,
+        comment=_comment,
+    )
+    return re.sub(r"\n{4,}", "\n\n\n", text)
+
+
+def _require_writable(experiment: Experiment) -> None:
+    rule, model = experiment.learner.rule, experiment.model
+    if rule not in RULES:
+        raise cannot(experiment.rule.title, "learner.rule")
+    if model.kind == "network" and rule in ("monte-carlo", "dyna-q"):
+        raise cannot(f"{experiment.rule.title} with a network", "model.kind")
+    for item in filter(_is_left_out, settings_of(experiment)):
+        raise cannot(f"{item.about.title} ({value_text(item.key, item.value)})", item.key)
+    if model.kind != "network" and model.max_gradient_norm:
+        raise cannot("Clipping without a network", "model.max_gradient_norm")
+    if experiment.evaluation and experiment.evaluation.unit == "updates":
+        raise cannot("Evaluating by updates", "evaluation.unit")
+
+
+def _is_left_out(item: Setting) -> bool:
+    is_section = isinstance(item.value, Section) and not isinstance(item.value, Schedule)
+    return not (is_section or _WRITTEN.fullmatch(item.key) or item.value == item.field.default)
+
+
+def _features(experiment: Experiment, world: ScriptWorld) -> str:
+    model = experiment.model
+    kind = "one-hot" if model.kind == "table" else model.features.kind
+    if world.sizes:
+        if kind not in ("auto", "one-hot"):
+            raise cannot(f"A finite world with {kind} features", "model.features")
+        return "state"
+    if model.kind == "network" and kind not in ("auto", "raw"):
+        raise cannot(f"A network on {kind} features", "model.features")
+    if model.kind == "linear" and model.initial_value and kind not in ("tiles", "one-hot"):
+        raise cannot(f"An initial value for {kind} features", "model.initial_value")
+    return {"auto": "raw", "one-hot": "bins"}.get(kind, kind)
+
+
+def _layers(experiment: Experiment) -> list[str]:
+    lines, inputs = [], "INPUTS"
+    for index, layer in enumerate(experiment.model.layers):
+        usual = Layer()
+        for name in ("kind", "norm", "dropout", "skip", "activation"):
+            value = getattr(layer, name)
+            if value != getattr(usual, name) and value not in (*_ACTIVATIONS, "layer"):
+                part = f"A layer with {name} {value_text('', value)}"
+                raise cannot(part, f"model.layers.{index}.{name}")
+        norm = f"nn.LayerNorm({layer.units}), " if layer.norm == "layer" else ""
+        lines.append(
+            f"nn.Linear({inputs}, {layer.units}), {norm}nn.{_ACTIVATIONS[layer.activation]}(),"
+        )
+        inputs = str(layer.units)
+    return [*lines, f"nn.Linear({inputs}, ACTIONS),"]
+
+
+def _schedule(value: Any) -> str:
+    """An expression in `step`."""
+    if isinstance(value, Schedule):
+        return f"np.interp(step, [0, {value.steps:_}], [{value.start!r}, {value.end!r}])"
+    return repr(value)
+
+
+def _due(every: int, unit: str) -> str:
+    """A condition that holds once a period."""
+    counter = {"steps": "step", "episodes": "episode", "updates": "updates"}[unit]
+    tests = ["over"] * (unit == "episodes") + [f"{counter} % {every} == 0"] * (every > 1)
+    return " and ".join(tests) or "True"
+
+
+def _comment(text: str) -> str:
+    """On one line, so that nothing a user typed can leave the comment."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
