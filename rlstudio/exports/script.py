@@ -14,7 +14,8 @@ from rlstudio.studies.naming import value_text
 RULES = ("q-learning", "sarsa", "expected-sarsa", "monte-carlo", "dyna-q")
 # Any other setting that has an effect must be at its default, so none is ever dropped in silence.
 _WRITTEN = re.compile(
-    r"""title|description|seed|steps|episodes|pace|(environment|exploration|target|evaluation)\..*
+    r"""title|description|seed|steps|episodes|pace
+    |(environment|exploration|target|evaluation)\..*
     |learner\.(rule|discount|learning_rate|rate_constant|loss|double|visits|planning_steps)
     |learner\.bootstrap_at_time_limit|replay\.(capacity|batch_size|warmup|every|unit|updates)
     |model\.(kind|bins|layers|optimizer|backend|max_gradient_norm|initial_value)
