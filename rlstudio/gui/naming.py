@@ -69,7 +69,8 @@ def toml_text(value: Any) -> str:
         value = value.model_dump(mode="json", exclude_none=True, exclude_defaults=True)
     if isinstance(value, dict):
         pairs = (
-            f"{k if k.isidentifier() else toml_text(k)} = {toml_text(v)}" for k, v in value.items()
+            f"{k if k.isidentifier() and k.isascii() else toml_text(k)} = {toml_text(v)}"
+            for k, v in value.items()
         )
         return f"{{{', '.join(pairs)}}}"
     if isinstance(value, list | tuple):

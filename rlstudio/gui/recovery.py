@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import time
 import uuid
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -16,7 +17,7 @@ from rlstudio.errors import InputError
 from rlstudio.gui.keeper import Keeper
 from rlstudio.gui.naming import experiment_title
 from rlstudio.paths import user_folder
-from rlstudio.storage.archive import read_manifest, write_archive
+from rlstudio.storage.archive import read_manifest
 from rlstudio.storage.sources import read_source
 
 if TYPE_CHECKING:
@@ -124,11 +125,12 @@ class Recovery(QObject):
             self._lock.tryLock(0)
 
         def capture(_run: object) -> None:
-            from rlstudio.storage.runs import capture_run
+            from rlstudio.storage.runs import save_run
 
-            manifest, arrays = capture_run(keeper.open(), checkpoints=False)
-            copies = {name: array.copy() for name, array in arrays.items()}
-            self._writing = self._writer.submit(write_archive, file, manifest, copies)
+            brief = copy.copy(keeper.open())
+            brief.timeline = copy.copy(brief.timeline)
+            brief.timeline.checkpoints = {}
+            save_run(brief, file)
 
         self.document.call(
             capture, failed=lambda error: self.window.status.say(f"Autosave failed: {error}")

@@ -49,7 +49,11 @@ LEAVES = st.integers(-9, 9) | st.booleans() | st.floats(allow_nan=False, allow_i
 WORDS = st.text('aé "\\\n=1')
 
 
-@given(st.recursive(LEAVES | WORDS, lambda inner: st.lists(inner) | st.dictionaries(WORDS, inner)))
+@given(
+    st.recursive(
+        LEAVES | WORDS, lambda inner: st.lists(inner) | st.dictionaries(WORDS, inner), max_leaves=6
+    )
+)
 def test_a_value_shown_as_toml_reads_back(value):
     assert keys.parse_value(toml_text(value)) == value
 

@@ -13,7 +13,7 @@ from rlstudio.gui import registry
 from rlstudio.gui.document import Document
 from rlstudio.gui.form.numbers import NumberEditor
 from rlstudio.gui.form.shape import Shape, shape_of
-from rlstudio.gui.form.switching import MODEL, WORLD, switched
+from rlstudio.gui.form.switching import MODEL, WORLD, switched, unavailable
 from rlstudio.gui.naming import toml_text, word_title
 from rlstudio.gui.theme import XS, theme
 from rlstudio.gui.view import SettingEditor
@@ -98,8 +98,11 @@ class ChoiceEditor(SettingEditor):
         self.choices.set_value(self._word)
 
     def mark_unavailable(self) -> None:
-        for word in self.options.keys() - {_OTHER}:
-            self.choices.set_refusal(word, keys.refusal(self.document.experiment, self._to(word)))
+        for word in self.options:
+            self.choices.set_refusal(
+                word,
+                unavailable(self.document.experiment, self.key, None if word == _UNSET else word),
+            )
 
     def choose(self, word: str) -> None:
         if word != self._word and not self.document.edit(self._to(word)):

@@ -9,7 +9,7 @@ from typing import Any
 from rlstudio.errors import InputError
 from rlstudio.experiment import keys
 from rlstudio.experiment.experiment import Experiment
-from rlstudio.experiment.rules import RULES
+from rlstudio.experiment.rules import RULES, RuleEntry
 from rlstudio.experiment.worlds import WORLDS
 from rlstudio.storage.presets import preset_names, read_preset
 
@@ -30,7 +30,7 @@ def switched(experiment: Experiment, key: str, value: Any) -> dict[str, Any]:
             keys.changed(experiment, changes)
             break
         except InputError as error:
-            culprit = RULE if key == WORLD and error.key == WORLD else error.key
+            culprit = error.key
             if culprit in (key, WORLD, "") or changes.get(culprit, ...) is None:
                 break
             changes.pop(culprit, None)
@@ -38,15 +38,31 @@ def switched(experiment: Experiment, key: str, value: Any) -> dict[str, Any]:
     return changes
 
 
+def unavailable(experiment: Experiment, key: str, value: Any) -> str:
+    """Why this choice cannot be made here, or nothing."""
+    if key == RULE and _needs_table(RULES[value]) and experiment.observations != "finite":
+        return "needs a finite world whose transitions are known"
+    return keys.refusal(experiment, switched(experiment, key, value))
+
+
+def _needs_table(rule: RuleEntry) -> bool:
+    # Rules with no learning rate solve a model of the world; expected sweeps average over one.
+    return "learning_rate" not in rule.uses or rule is RULES["expected-sweeps"]
+
+
 def _for_world(experiment: Experiment, world: str) -> dict[str, Any]:
     rule, kind = experiment.learner.rule, experiment.model.kind
     entry = WORLDS.get(world)
+    is_finite = entry and entry.observations == "finite"
+    if not is_finite and _needs_table(experiment.rule):
+        learning = _borrowed(Experiment(), *_TUNING, *_BUDGET)
+        return learning | _for_world(keys.changed(experiment, learning), world)
     lender = _lender(world, rule, kind)
     if lender:
         changes = _borrowed(lender, "environment", *_TUNING, *_BUDGET)
         if lender.rule.family == experiment.rule.family and lender.model.kind == kind:
             return changes | {RULE: rule}
-        if not entry or entry.observations != "finite":
+        if not is_finite:
             return changes
     changes = dict.fromkeys(("model.bins", "model.features", "learner.learning_rate"))
     if experiment.evaluation:
