@@ -13,7 +13,9 @@ _MOST_NARROW_OUTPUTS = 10
 
 
 def padded(count: int) -> int:
-    return -(-count // PADDING) * PADDING
+    whole = -(-count // PADDING) * PADDING
+    # Long rows a power of two apart would crowd into a few sets of the cache.
+    return whole + PADDING if whole >= 512 and whole % 256 == 0 else whole
 
 
 class Slot(NamedTuple):

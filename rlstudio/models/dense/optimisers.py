@@ -8,6 +8,7 @@ from rlstudio.kernels.arrays import Floats, aligned_zeros
 from rlstudio.kernels.compiler import fast_kernel
 from rlstudio.kernels.methods import virtual
 from rlstudio.kernels.part import Part, Saved
+from rlstudio.models.dense.vectors import use_widest_vectors
 
 MOMENTUM = 0.9
 _EPSILON = 1e-8
@@ -31,6 +32,7 @@ class Optimiser(Part):
 
     @fast_kernel
     def gradient_norm(self) -> float:
+        use_widest_vectors()
         total = f32(0)
         for i in range(len(self.gradient)):
             total += self.gradient[i] * self.gradient[i]
@@ -40,6 +42,7 @@ class Optimiser(Part):
 class Sgd(Optimiser):
     @fast_kernel
     def step(self, rate: float, scale: float) -> None:
+        use_widest_vectors()
         for i in range(len(self.weights)):
             self.weights[i] -= f32(rate * scale) * self.gradient[i]
 
@@ -49,6 +52,7 @@ class Momentum(Optimiser):
 
     @fast_kernel
     def step(self, rate: float, scale: float) -> None:
+        use_widest_vectors()
         for i in range(len(self.weights)):
             mean = f32(MOMENTUM) * self.mean[i] + f32(scale) * self.gradient[i]
             self.mean[i] = mean
@@ -60,6 +64,7 @@ class RmsProp(Optimiser):
 
     @fast_kernel
     def step(self, rate: float, scale: float) -> None:
+        use_widest_vectors()
         for i in range(len(self.weights)):
             g = f32(scale) * self.gradient[i]
             square = f32(0.99) * self.square[i] + f32(0.01) * g * g
@@ -78,6 +83,7 @@ class Adam(Optimiser):
 
     @fast_kernel
     def step(self, rate: float, scale: float) -> None:
+        use_widest_vectors()
         self.mean_warmth = 0.9 * self.mean_warmth + 0.1
         self.square_warmth = 0.999 * self.square_warmth + 0.001
         root = math.sqrt(self.square_warmth)

@@ -23,6 +23,7 @@ from rlstudio.models.activations import (
     value_and_slope,
 )
 from rlstudio.models.dense.tiles import KEEP, multiply, multiply_rows, transpose
+from rlstudio.models.dense.vectors import use_widest_vectors
 
 
 def zeros(rows: int, columns: int) -> Floats2:
@@ -156,6 +157,7 @@ class Activate(Step):
 
     @inline_kernel
     def apply(self, kind: int, batch: int) -> None:
+        use_widest_vectors()
         mean, width = np.float32(self.mean), np.float32(self.width)
         for i in range(batch * self.stride):
             value, slope = value_and_slope(kind, self.values[i], mean, width)
@@ -164,6 +166,7 @@ class Activate(Step):
 
     @kernel
     def run(self, batch: int) -> None:
+        use_widest_vectors()
         # A constant kind gives each activation a loop of its own, free of branches.
         if self.kind == THRESHOLD:
             self.apply(THRESHOLD, batch)

@@ -103,6 +103,17 @@ def vector_code(write: Callable[..., None]) -> Any:
 
 
 @intrinsic
+def use_widest_vectors(_context: Any) -> Any:
+    """Have this kernel's loops use all of AVX-512, where LLVM would settle for half."""
+
+    def generate(_context: Any, build: Any, _signature: Any, _args: Any) -> None:
+        # llvmlite's own `add` refuses attributes that have a value.
+        set.add(build.function.attributes, '"prefer-vector-width"="512"')
+
+    return types.void(), generate
+
+
+@intrinsic
 def flush_denormals(_context: Any) -> Any:
     """Treat tiny floats as 0, since x86 is many times slower on them. Returns the mode before."""
 
