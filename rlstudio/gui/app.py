@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 
-from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtCore import QObject, QSize, Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QApplication
 
@@ -17,7 +17,7 @@ from rlstudio.gui.theme import apply_theme
 from rlstudio.gui.window import MainWindow
 from rlstudio.storage.presets import OPENING_PRESET
 
-FIRST_SIZE = (1440, 900)
+FIRST_SIZE = QSize(1440, 900)
 
 
 def application() -> QApplication:
@@ -52,7 +52,9 @@ def start(source: str | None) -> MainWindow:
     window.document.run_changed.connect(collector.freeze_soon)
     if not window.restoreGeometry(preferences.state("geometry")):
         room = window.screen().availableSize()
-        window.resize(min(FIRST_SIZE[0], room.width()), min(FIRST_SIZE[1], room.height()))
+        window.resize(FIRST_SIZE.boundedTo(room))
+        if room.width() < FIRST_SIZE.width() + 40 or room.height() < FIRST_SIZE.height() + 40:
+            window.setWindowState(Qt.WindowState.WindowMaximized)
     window.closing.connect(lambda: window.preferences.setValue("geometry", window.saveGeometry()))
     window.closing.connect(app.quit, Qt.ConnectionType.QueuedConnection)
     window.recovery.start()

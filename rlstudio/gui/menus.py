@@ -10,7 +10,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from rlstudio.gui import registry
-from rlstudio.gui.naming import experiment_title, word_title
+from rlstudio.gui.naming import experiment_title
 from rlstudio.gui.text import tooltip
 from rlstudio.gui.theme import theme
 from rlstudio.storage.presets import preset_names, read_preset
@@ -18,7 +18,15 @@ from rlstudio.storage.presets import preset_names, read_preset
 if TYPE_CHECKING:
     from rlstudio.gui.window import MainWindow
 
-_MOST_IN_ONE_MENU = 16
+_TOPICS = {
+    "planning": "Planning",
+    "prediction": "Prediction",
+    "table": "Control with a table",
+    "linear": "Control with features",
+    "network": "Deep Q-networks",
+    "policy": "Policy gradients",
+}
+"""Presets in the order of a course: by their rule's family, and for control by their model."""
 
 
 class Menus:
@@ -146,19 +154,15 @@ class Menus:
 
 
 def fill_presets(menu: QMenu, window: MainWindow) -> None:
-    """By world; a world with several presets gets a submenu once the list is long."""
     if not menu.isEmpty():
         return
-    by_world: dict[str, list[str]] = {}
-    for name in preset_names():
-        by_world.setdefault(word_title(read_preset(name).environment.name), []).append(name)
-    is_long = len(preset_names()) > _MOST_IN_ONE_MENU
-    for world, names in sorted(by_world.items()):
-        parent = menu.addMenu(world) if is_long and len(names) > 1 else menu
-        parent.setToolTipsVisible(True)
-        for name in names:
-            preset = read_preset(name)
-            choice = parent.addAction(experiment_title(preset).replace("&", "&&"))
-            choice.setToolTip(tooltip(preset.description))
-            choice.setData(name)
-            choice.triggered.connect(lambda _=False, name=name: window.open(name))
+    submenus = {topic: menu.addMenu(title) for topic, title in _TOPICS.items()}
+    for name in sorted(preset_names(), key=lambda name: experiment_title(read_preset(name))):
+        preset = read_preset(name)
+        family = preset.rule.family
+        submenu = submenus[preset.model.kind if family == "control" else family]
+        submenu.setToolTipsVisible(True)
+        choice = submenu.addAction(experiment_title(preset).replace("&", "&&"))
+        choice.setToolTip(tooltip(preset.description))
+        choice.setData(name)
+        choice.triggered.connect(lambda _=False, name=name: window.open(name))

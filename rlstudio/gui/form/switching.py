@@ -46,8 +46,8 @@ def unavailable(experiment: Experiment, key: str, value: Any) -> str:
 
 
 def _needs_table(rule: RuleEntry) -> bool:
-    # Rules with no learning rate solve a model of the world; expected sweeps average over one.
-    return "learning_rate" not in rule.uses or rule is RULES["expected-sweeps"]
+    sweeping = (RULES[name] for name in ("batch-td", "batch-monte-carlo", "expected-sweeps"))
+    return rule.family == "planning" or rule in sweeping
 
 
 def _for_world(experiment: Experiment, world: str) -> dict[str, Any]:

@@ -97,6 +97,9 @@ class Dropdown(QComboBox):
         assert isinstance(model, QStandardItemModel)
         item = model.item(self.findData(value))
         item.setEnabled(not reason)
+        font = theme().font("small" if reason else "body")
+        font.setItalic(bool(reason))
+        item.setFont(font)
         item.setText(self._titles[value] + (f"  –  {reason.split(';')[0]}" if reason else ""))
         item.setToolTip(tooltip(reason))
 
