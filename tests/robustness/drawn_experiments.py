@@ -11,6 +11,7 @@ from rlstudio.experiment.keys import changed, is_live_change, settings_of
 from rlstudio.experiment.setting import Schedule, words_of
 from rlstudio.experiment.validation import sections_in
 from rlstudio.experiment.worlds import WORLDS
+from rlstudio.worlds.user_code import EnvironmentCodeError
 
 WHOLE = [0, 1, 1, 2, 2, 3, 5, 8, 13]
 REAL = [0.0, 1e-9, 0.01, 0.1, 0.5, 0.99, 1.0, 7.0, -1.0, 1e6, 1e300]
@@ -63,7 +64,7 @@ def trains_or_is_refused(seed, folder):
     try:
         run = load(experiment)
     except InputError as error:
-        assert error.key, error
+        assert error.key or isinstance(error, EnvironmentCodeError), error
         return False
     run.advance(30)
     later = vary(experiment, rng)

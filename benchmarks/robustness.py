@@ -1,0 +1,66 @@
+"""Tries to break the engine at length, with the generators that the tests use briefly."""
+
+import argparse
+import collections
+import functools
+import itertools
+import os
+import sys
+import tempfile
+import time
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+
+from measure import ROOT
+
+
+def attempt(title: str, trial: Callable[[int, Path], bool], count: int, seconds: float) -> int:
+    """Print how the trials ended, and return how many crashed."""
+    outcomes: collections.Counter[object] = collections.Counter()
+    start, slowest = time.monotonic(), 0.0
+    with tempfile.TemporaryDirectory() as folder:
+        for seed in itertools.takewhile(lambda _: time.monotonic() - start < seconds, range(count)):
+            began = time.process_time()
+            try:
+                outcomes[bool(trial(seed, Path(folder)))] += 1
+            except Exception:
+                outcomes["crashed"] += 1
+                print(f"{title}, seed {seed}:\n{traceback.format_exc(limit=-3)}")
+            slowest = max(slowest, time.process_time() - began)
+    counts = f"{outcomes[True]:,} went through, {outcomes[False]:,} refused"
+    print(f"{title}: {counts}, {outcomes['crashed']} crashed; slowest {slowest:.1f} s", flush=True)
+    return outcomes["crashed"]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["experiments", "fuzz", "kills"])
+    parser.add_argument("--count", type=int, help="by default 5,000, no limit, and 100")
+    parser.add_argument("--minutes", type=float, default=10, help="of fuzzing for each reader")
+    parser.add_argument("--reader", action="append", help="fuzz only this one")
+    args = parser.parse_args()
+    os.chdir(ROOT)
+    os.environ["PYTHONPATH"] = str(ROOT)
+    sys.path[:0] = [str(path) for path in (ROOT, ROOT / "tests", ROOT / "tests" / "robustness")]
+    if args.what == "kills":
+        from kills import survives_a_kill
+
+        return attempt("kills during saves", survives_a_kill, args.count or 100, float("inf"))
+    if args.what == "experiments":
+        from drawn_experiments import trains_or_is_refused
+
+        return attempt("experiments", trains_or_is_refused, args.count or 5000, float("inf"))
+    os.environ["NUMBA_BOUNDSCHECK"] = "1"
+    from fuzzing import FUZZERS, is_read
+    from numba import config
+
+    print("bounds checks", "on" if config.BOUNDSCHECK else "off")
+    return sum(
+        attempt(name, functools.partial(is_read, name), args.count or 10**9, args.minutes * 60)
+        for name in args.reader or FUZZERS
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(bool(main()))
