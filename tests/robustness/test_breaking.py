@@ -59,7 +59,7 @@ def test_a_damaged_kernel_cache_is_rebuilt(tmp_path):
     def draw():
         return subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, env=environment)
 
-    first, files = draw(), list(tmp_path.rglob("*.nb?"))
+    first, files = draw(), list(tmp_path.rglob("*.kernel"))
     assert files
     for file in files:
         file.write_bytes(file.read_bytes()[:20])
