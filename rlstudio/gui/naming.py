@@ -38,6 +38,11 @@ def experiment_title(experiment: Experiment) -> str:
     return experiment.title or ", ".join(parts)
 
 
+def counts_sweeps(experiment: Experiment) -> bool:
+    """Whether a step is a sweep over all states, so that there are no episodes."""
+    return experiment.rule.family == "planning" or experiment.learner.rule == "expected-sweeps"
+
+
 def value_text(value: Any) -> str:
     if isinstance(value, dict) and value.keys() == Schedule.model_fields.keys():
         value = Schedule(**value)

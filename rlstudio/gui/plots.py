@@ -10,7 +10,7 @@ from rlstudio.experiment.experiment import Experiment
 from rlstudio.experiment.keys import settings_of
 from rlstudio.gui.chart import Chart, Line, Panel
 from rlstudio.gui.document import Document
-from rlstudio.gui.naming import COSMETIC, change_text, setting_text
+from rlstudio.gui.naming import COSMETIC, change_text, counts_sweeps, setting_text
 from rlstudio.gui.theme import M, themes
 from rlstudio.gui.view import View
 from rlstudio.gui.widgets.basics import clear, describe, row
@@ -62,7 +62,9 @@ _CHANGE = Panel(
     (Line("loss", 0),),
     log=True,
 )
-_SWEPT_VALUE = Panel("Value", "The states' value after each sweep.", (Line("value", 2),))
+_SWEPT_VALUE = Panel(
+    "Value of the start", "The value of the start after each sweep.", (Line("value", 2),)
+)
 
 
 def panels_for(experiment: Experiment) -> tuple[Panel, ...]:
@@ -99,10 +101,13 @@ class PlotsView(View):
         self._ghosts: list[tuple[str, object]] = []
         document.run_changed.connect(self._forget)
         document.ghosts_changed.connect(self._redraw)
+        document.restrictions.changed.connect(self._redraw)
         themes.changed.connect(self._rebuild)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        panels = panels_for(snapshot.experiment)
+        offered, is_hidden = panels_for(snapshot.experiment), self.document.restrictions.is_hidden
+        panels = tuple(each for each in offered if not is_hidden(f"plot.{each.lines[0].curve}"))
+        panels = panels or offered[:1]
         if panels != tuple(chart.panel for chart in self.charts):
             self._build(panels)
         is_rewound = snapshot.steps < snapshot.furthest
@@ -123,7 +128,7 @@ class PlotsView(View):
         # While training, the charts take turns, which keeps every frame short.
         self._turn = (self._turn + 1) % len(self.charts)
         in_turns = self.document.playing and not is_new and (self.document.speed or np.inf) > 20
-        has_episodes = snapshot.experiment.rule.family != "planning"
+        has_episodes = not counts_sweeps(snapshot.experiment)
         self.axis.setVisible(has_episodes)
         axis = self.axis.value if has_episodes else "steps"
         for chart in [self.charts[self._turn]] if in_turns else self.charts:

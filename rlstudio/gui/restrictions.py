@@ -7,7 +7,8 @@ from PySide6.QtCore import QObject, Signal
 
 
 class Restrictions(QObject):
-    """Names are `view.NAME`, `setting.KEY`, `action.NAME`, `workspace.NAME` and `panel.NAME`.
+    """Names are `view.NAME`, `setting.KEY`, `action.NAME`, `workspace.NAME`, `panel.NAME`
+    and `plot.CURVE`.
 
     A pattern may use `*`, and covers what lies under it. A later `!pattern` makes an exception.
     """

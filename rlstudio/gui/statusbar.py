@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 
 from rlstudio.gui import compiling
 from rlstudio.gui.document import Document
+from rlstudio.gui.naming import counts_sweeps
 from rlstudio.gui.text import number
 from rlstudio.gui.theme import L, M, S
 from rlstudio.gui.widgets.basics import ElidedLabel, Label, row, set_role
@@ -67,7 +68,7 @@ class StatusBar(QWidget):
             self._set_state(snapshot.status.capitalize(), _ENDINGS[snapshot.status])
         else:
             self._set_state("Paused" if snapshot.steps else "Ready")
-        unit = "sweep" if snapshot.experiment.rule.family == "planning" else "step"
+        unit = "sweep" if counts_sweeps(snapshot.experiment) else "step"
         parts = [f"{unit} {snapshot.steps:,}"]
         if unit == "step":
             parts.append(f"episode {snapshot.episodes:,}")

@@ -4,12 +4,13 @@ from hypothesis import strategies as st
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QSlider, QWidget
 
+import rlstudio
 from rlstudio.errors import InputError
 from rlstudio.experiment import keys
 from rlstudio.experiment.rules import RULES
 from rlstudio.experiment.setting import Schedule
 from rlstudio.experiment.worlds import WORLDS
-from rlstudio.gui.form.switching import MODEL, RULE, WORLD, switched
+from rlstudio.gui.form.switching import MODEL, RULE, WORLD, switched, unavailable
 from rlstudio.gui.naming import toml_text
 from rlstudio.gui.widgets.number import parse_number
 from rlstudio.storage.presets import preset_names, read_preset
@@ -150,6 +151,15 @@ def test_any_world_can_be_chosen(preset):
         assert (
             keys.changed(experiment, switched(experiment, WORLD, world)).environment.name == world
         )
+
+
+@pytest.mark.parametrize("preset", ["cartpole-table", "baird"])
+def test_each_choice_on_offer_makes_a_run(preset):
+    experiment = read_preset(preset)
+    choices = [(WORLD, "maze"), (WORLD, "Acrobot-v1"), (MODEL, "linear"), (MODEL, "network")]
+    for key, value in choices + [(RULE, rule) for rule in RULES]:
+        if not unavailable(experiment, key, value):
+            assert rlstudio.load(keys.changed(experiment, switched(experiment, key, value)))
 
 
 def test_any_model_can_be_chosen_and_no_rate_goes_stale():

@@ -10,12 +10,21 @@ from rlstudio.errors import InputError
 from rlstudio.experiment import keys
 from rlstudio.experiment.experiment import Experiment
 from rlstudio.experiment.rules import RULES, RuleEntry
-from rlstudio.experiment.worlds import WORLDS
+from rlstudio.experiment.worlds import GYMNASIUM, WORLDS
 from rlstudio.storage.presets import preset_names, read_preset
 
 WORLD, RULE, MODEL = "environment.name", "learner.rule", "model.kind"
 _TUNING = ("learner", "model", "exploration", "replay", "target", "evaluation")
 _BUDGET = ("steps", "episodes", "pace")
+_OF_ONE_WORLD = (
+    "model.bins",
+    "model.features",
+    "model.initial_weights",
+    "learner.policy",
+    "learner.exploring_starts",
+    "learner.learning_rate",
+)
+_OVER_ALL_STATES = ("dyna-q", "batch-td", "batch-monte-carlo", "expected-sweeps")
 _MOST_REPAIRS = 6
 
 
@@ -41,13 +50,12 @@ def switched(experiment: Experiment, key: str, value: Any) -> dict[str, Any]:
 def unavailable(experiment: Experiment, key: str, value: Any) -> str:
     """Why this choice cannot be made here, or nothing."""
     if key == RULE and _needs_table(RULES[value]) and experiment.observations != "finite":
-        return "needs a finite world whose transitions are known"
+        return "needs a world with finitely many states"
     return keys.refusal(experiment, switched(experiment, key, value))
 
 
 def _needs_table(rule: RuleEntry) -> bool:
-    sweeping = (RULES[name] for name in ("batch-td", "batch-monte-carlo", "expected-sweeps"))
-    return rule.family == "planning" or rule in sweeping
+    return "learning_rate" not in rule.uses or rule in map(RULES.get, _OVER_ALL_STATES)
 
 
 def _for_world(experiment: Experiment, world: str) -> dict[str, Any]:
@@ -64,7 +72,7 @@ def _for_world(experiment: Experiment, world: str) -> dict[str, Any]:
             return changes | {RULE: rule}
         if not is_finite:
             return changes
-    changes = dict.fromkeys(("model.bins", "model.features", "learner.learning_rate"))
+    changes = dict.fromkeys(_OF_ONE_WORLD)
     if experiment.evaluation:
         changes["evaluation.goal"] = None
     if lender:
@@ -94,7 +102,9 @@ def _for_model(experiment: Experiment, kind: str) -> dict[str, Any]:
 
 def _untuned_model(experiment: Experiment, kind: str) -> dict[str, Any]:
     changes: dict[str, Any] = {"model": {}, "learner.learning_rate": None}
-    if kind == "linear" and experiment.observations == "continuous":
+    # Tiles suit the built-in physics, which has few dimensions and known ranges.
+    is_built_in = experiment.environment.entry.builder != GYMNASIUM.builder
+    if kind == "linear" and experiment.observations == "continuous" and is_built_in:
         changes["model.features.kind"] = "tiles"
     for stabiliser in {"replay", "target"} & experiment.rule.uses:
         changes[stabiliser] = kind == "network"
