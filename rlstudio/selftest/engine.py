@@ -1,0 +1,96 @@
+"""Checks that need no window."""
+
+import importlib
+import pkgutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import rlstudio
+from rlstudio.experiment.experiment import Experiment
+from rlstudio.experiment.keys import changed
+from rlstudio.experiment.rules import RULES
+from rlstudio.experiment.worlds import WORLDS
+from rlstudio.selftest import require
+
+_NETWORK = {"model.kind": "network", "learner.learning_rate": 0.01, "replay.warmup": 50}
+_MODELS: dict[str, dict[str, Any]] = {
+    "table": {"model.kind": "table"},
+    "linear": {"model.kind": "linear", "learner.learning_rate": 0.1},
+    "compiled network": _NETWORK | {"model.backend": "compiled"},
+    "torch network": _NETWORK | {"model.backend": "torch"},
+}
+# Paying 1 for ever at a discount of a half is worth 2, and then the other action is worth 1.
+_KNOWN_WORLD = {
+    "environment.name": "mdp",
+    "environment.transitions": [["s", "work", "s", 1, 1], ["s", "rest", "s", 1, 0]],
+    "learner.discount": 0.5,
+    "exploration.epsilon": 1.0,
+}
+_KNOWN_VALUES = [2, 1]
+
+
+def one_for_each_world() -> list[Experiment]:
+    """Atari's games are an optional extra, and are left out."""
+    models = {"finite": "table", "continuous": "linear", "pixels": "network"}
+    return [
+        changed(Experiment(), {"environment.name": name, "model.kind": models[entry.observations]})
+        for name, entry in WORLDS.items()
+        if not name.startswith("ALE/")
+    ]
+
+
+def import_everything(_folder: Path) -> None:
+    for module in pkgutil.walk_packages(rlstudio.__path__, "rlstudio."):
+        if module.name != "rlstudio.__main__":
+            importlib.import_module(module.name)
+
+
+def step_every_world(_folder: Path) -> None:
+    for experiment in one_for_each_world():
+        run, name = rlstudio.load(experiment), experiment.environment.name
+        run.advance(20)
+        require(run.steps == 20, f"{name} stopped after {run.steps} steps")
+        if experiment.environment.entry.scene == "frames":
+            frame = run.snapshot(with_frame=True).frame
+            require(frame is not None and np.ptp(frame), f"{name} drew nothing")
+
+
+def run_every_rule(_folder: Path) -> None:
+    for rule, entry in RULES.items():
+        run = rlstudio.load(
+            Experiment(), {"environment.name": "four-by-three", "learner.rule": rule}
+        )
+        start = run.learner.world.observation[None].copy()
+        before = run.agent.assess(start)
+        run.advance(500)
+        after = run.agent.assess(start)
+        require(run.status != "diverged", f"{entry.title} diverged")
+        require(not all(map(np.array_equal, before, after)), f"{entry.title} changed no value")
+
+
+def train_every_model(_folder: Path) -> None:
+    for name, changes in _MODELS.items():
+        run = rlstudio.load(Experiment(), _KNOWN_WORLD | changes)
+        run.advance(600)
+        values = run.q_values(0)
+        is_right = np.allclose(values, _KNOWN_VALUES, atol=0.1)
+        require(is_right, f"the {name} learned {values}, not {_KNOWN_VALUES}")
+    for preset in ("mountaincar-tiles", "catch-pixels"):
+        run = rlstudio.load(preset)
+        replay = run.experiment.replay
+        run.advance((replay.warmup if replay else 0) + 20)
+        require(run.updates and run.status != "diverged", f"{preset} did not train")
+
+
+def save_and_reopen(folder: Path) -> None:
+    run = rlstudio.load("cartpole-dqn")
+    run.advance(1500)
+    run.save(folder / "saved.rlrun")
+    reopened = rlstudio.load(folder / "saved.rlrun")
+    for each in (run, reopened):
+        each.advance(500)
+    state = reopened.state()
+    for name, array in run.state().items():
+        require(array.tobytes() == state[name].tobytes(), f"{name} differs after reopening")

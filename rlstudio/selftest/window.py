@@ -1,0 +1,75 @@
+"""Checks that open the real window, off the screen."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from rlstudio.gui import registry
+from rlstudio.gui.app import application, window_for
+from rlstudio.gui.theme import apply_theme
+from rlstudio.gui.window import MainWindow
+from rlstudio.selftest import require
+from rlstudio.selftest.engine import one_for_each_world
+
+
+@contextlib.contextmanager
+def opened(source: str) -> Iterator[MainWindow]:
+    """Qt only prints an error met while painting, so this gathers them and raises the first."""
+    application()
+    apply_theme("light")
+    window, errors = window_for(source), []
+    window.document.failed.connect(errors.append)
+    usual, sys.excepthook = sys.excepthook, lambda _kind, error, _trace: errors.append(error)
+    try:
+        window.resize(1440, 900)
+        window.show()
+        window.settle()
+        yield window
+    finally:
+        window.close()
+        window.deleteLater()
+        sys.excepthook = usual
+    if errors:
+        raise errors[0]
+
+
+def require_drawn(window: MainWindow, name: str) -> None:
+    widget = window.reveal(name)
+    window.settle()
+    if widget is None:
+        raise AssertionError(f"{name} does not open")
+    image = widget.grab().toImage()
+    colours = np.unique(np.frombuffer(image.constBits(), np.uint32))
+    require(len(colours) > 2, f"{name} is blank for {window.document.experiment.environment.name}")
+
+
+def views_offered(window: MainWindow, place: str = "") -> list[str]:
+    snapshot = window.document.snapshot
+    return [
+        f"view.{name}"
+        for name, entry in registry.VIEWS.items()
+        if place in ("", entry.place) and registry.load(entry.target).applies(snapshot)
+    ]
+
+
+def draw_every_world(_folder: Path) -> None:
+    with opened("cliff-q-learning") as window:
+        for experiment in one_for_each_world():
+            window.document.open(experiment)
+            window.document.step(5)
+            window.settle()
+            require(not window.document.errors, str(window.document.errors))
+            for view in views_offered(window, "stage")[:1]:
+                require_drawn(window, view)
+
+
+def open_every_view(_folder: Path) -> None:
+    for preset in ("cliff-q-learning", "cartpole-dqn"):
+        with opened(preset) as window:
+            window.document.step(1500)
+            window.settle()
+            for name in views_offered(window) + [f"workspace.{n}" for n in registry.WORKSPACES]:
+                require_drawn(window, name)

@@ -1,0 +1,28 @@
+import os
+import subprocess
+import sys
+
+from rlstudio.cli import self_test
+from rlstudio.cli.main import main
+from rlstudio.engine.run import Run
+from rlstudio.paths import user_folder
+
+
+def test_it_passes_with_no_display_and_leaves_the_users_folders_alone(tmp_path):
+    hidden = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    environment = {name: value for name, value in os.environ.items() if name not in hidden}
+    command = [sys.executable, "-m", "rlstudio", "self-test"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.stdout.endswith(f"{len(self_test.CHECKS)} passed, 0 failed\n")
+    assert not user_folder("data").exists()
+
+
+def test_it_fails_where_nothing_learns(monkeypatch, capsys):
+    monkeypatch.setenv("QT_QPA_PLATFORM", "offscreen")
+    monkeypatch.setattr(self_test, "CHECKS", {"Models": "engine:train_every_model"})
+    monkeypatch.setattr(Run, "advance", lambda run, steps: None)
+    assert main(["self-test"]) == 1
+    printed = capsys.readouterr()
+    assert "0 passed, 1 failed" in printed.out
+    assert "the table learned" in printed.err
