@@ -53,7 +53,9 @@ WORKSPACES: dict[str, WorkspaceEntry] = {
     "train": WorkspaceEntry("Train", "train:TrainWorkspace"),
 }
 
-COMMANDS: dict[str, CommandEntry] = {}
+COMMANDS: dict[str, CommandEntry] = {
+    "about": CommandEntry("Help", "About RL Studio", "about:show_about"),
+}
 
 EXTENSIONS: list[str] = [
     # Functions called with the main window once its first run is ready.

@@ -1,0 +1,75 @@
+"""Unexpected errors: their log, the rescue of a run, and what the user is told."""
+
+import contextlib
+import datetime
+import faulthandler
+import platform
+import secrets
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TextIO
+
+from rlstudio import __version__
+from rlstudio.errors import InputError
+from rlstudio.paths import user_folder
+
+MOST_BYTES = 2**20
+_SAVED = "Your run is saved in {}"
+
+
+def log_error(error: BaseException) -> Path | None:
+    """Add an error to the log. Returns the log's path, or None if it cannot be written."""
+    now = datetime.datetime.now().isoformat(" ", "seconds")
+    about = f"RL Studio {__version__}, Python {sys.version.split()[0]}, {platform.platform()}"
+    try:
+        with _open_log() as log:
+            log.write(f"\n{now}  {about}\n{''.join(traceback.format_exception(error))}")
+    except OSError:
+        return None
+    return Path(log.name)
+
+
+def tell(error: BaseException, log: Path | None, saved: Path | None = None) -> str:
+    """What happened, and where the log and the user's work are."""
+    what = "".join(traceback.format_exception_only(error)[:1]).strip()[:200]
+    sentences = [f"RL Studio met an error of its own ({what})."]
+    sentences += [_SAVED.format(saved)] if saved else getattr(error, "__notes__", [])
+    sentences += [f"The log is in {log}" if log else "The log could not be written."]
+    return "\n".join(sentences)
+
+
+def rescue(save: Callable[[Path], None]) -> Path:
+    """Save a run among the unsaved ones, which the window offers back."""
+    path = user_folder("data") / "unsaved" / f"{secrets.token_hex(4)}-rescued.rlrun"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    save(path)
+    return path
+
+
+@contextlib.contextmanager
+def rescuing(save: Callable[[Path], None]) -> Iterator[None]:
+    """On an unexpected error, rescue a run and note on the error where it is."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        with contextlib.suppress(Exception):  # the first error is the one to report
+            error.add_note(_SAVED.format(rescue(save)))
+        raise
+
+
+def log_fatal_errors() -> None:
+    """Have a crash in compiled code leave each thread's traceback in the log."""
+    with contextlib.suppress(OSError):
+        faulthandler.enable(_open_log())
+
+
+def _open_log() -> TextIO:
+    path = user_folder("log") / "errors.log"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.exists() and path.stat().st_size > MOST_BYTES:
+        path.replace(path.with_stem("earlier-errors"))
+    return path.open("a", encoding="utf-8", errors="backslashreplace")

@@ -1,0 +1,105 @@
+"""The window's dealings with the desktop: its icon, files sent to it, and unexpected errors."""
+
+from __future__ import annotations
+
+import sys
+import threading
+import traceback
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEvent, QObject, Qt, QUrl, Signal
+from PySide6.QtGui import QDesktopServices, QFileOpenEvent, QIcon
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+from rlstudio.crashes import log_error, log_fatal_errors, rescue, tell
+from rlstudio.errors import InputError
+from rlstudio.paths import resource
+
+if TYPE_CHECKING:
+    from rlstudio.gui.window import MainWindow
+
+
+def app_icon() -> QIcon:
+    return QIcon(str(resource("icons", "rlstudio.svg")))
+
+
+def attend(window: MainWindow) -> None:
+    """Make this window the one that answers for the whole process."""
+    QApplication.setWindowIcon(app_icon())
+    guard = Guard(window)
+    sys.excepthook = lambda _kind, error, _trace: guard.met.emit(error)
+    threading.excepthook = lambda raised: guard.met.emit(raised.exc_value)
+    log_fatal_errors()
+    if sys.platform == "darwin" and (app := QApplication.instance()):
+        app.installEventFilter(_Finder(window))
+
+
+def show_last_words(message: str) -> None:
+    """Say why there is no window, to someone who has no terminal to read it in."""
+    if QApplication.instance():
+        box = QMessageBox(QMessageBox.Icon.Critical, "RL Studio", message)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.exec()
+
+
+class Guard(QObject):
+    """Logs an unexpected error, saves the open run, and shows where both are."""
+
+    met = Signal(object)
+    """Emit it from any thread."""
+
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self.window = window
+        self._seen: set[str] = set()
+        # Queued, since the error may come from the middle of painting.
+        self.met.connect(self._handle, Qt.ConnectionType.QueuedConnection)
+        window.document.failed.connect(self._handle_failure)
+
+    def _handle_failure(self, error: Exception) -> None:
+        """The window has just shown a bare notice of this, which the full one must replace."""
+        if not isinstance(error, InputError):
+            self._report(error)
+
+    def _handle(self, error: BaseException) -> None:
+        place = "".join(traceback.format_tb(error.__traceback__))
+        if isinstance(error, InputError):
+            self.window.report(error)
+        elif place not in self._seen:  # a broken view raises on every frame
+            self._seen.add(place)
+            self._report(error)
+
+    def _report(self, error: BaseException) -> None:
+        log, document = log_error(error), self.window.document
+
+        def show(saved: Path | None = None) -> None:
+            places = {"Show the run": saved, "Show the log": log}
+            offers = {
+                title: (lambda folder=path.parent: _open_folder(folder))
+                for title, path in places.items()
+                if path
+            }
+            details = "".join(traceback.format_exception(error))
+            self.window.notice.tell(tell(error, log, saved), "danger", offers, details)
+
+        show()
+        if not document.keeper.is_saved:
+            document.call(lambda run: rescue(run.save), show, lambda _error: None, owner=self)
+
+
+class _Finder(QObject):
+    """macOS sends a double-clicked file as an event, not as an argument."""
+
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self.window = window
+
+    def eventFilter(self, _watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent):
+            self.window.open(event.file())
+        return False
+
+
+def _open_folder(folder: Path) -> None:
+    QDesktopServices.openUrl(QUrl.fromLocalFile(folder))
