@@ -89,9 +89,11 @@ def make_venv(venv: Path) -> None:
     python: str | None = sys.executable
     if version not in PYTHONS:
         python = next(filter(None, (shutil.which(f"python{each}") for each in PYTHONS)), None)
-    elif not importlib.util.find_spec("ensurepip"):  # Debian packs it apart from Python
-        if not install_system_packages([f"python{version}-venv"]):
-            raise SystemExit(1)
+    elif not (
+        importlib.util.find_spec("ensurepip")  # Debian packs it apart from Python
+        or install_system_packages([f"python{version}-venv"])
+    ):
+        raise SystemExit(1)
     if not python:
         raise SystemExit(f"RL Studio needs Python {PYTHONS[-1]} to {PYTHONS[0]}, not {version}.")
     if not succeeds(python, "-m", "venv", "--clear", venv):

@@ -4,10 +4,10 @@ import sys
 from typing import Literal
 
 IS_EXECUTABLE: bool = getattr(sys, "frozen", False)
-_TITLES = {"atari": "Atari", "dask": "Dask"}
+_TITLES = {"atari": "Atari", "cluster": "Dask"}
 
 
-def how_to_get(extra: Literal["atari", "dask"]) -> str:
+def how_to_get(extra: Literal["atari", "cluster"]) -> str:
     command = f'`pip install ".[{extra}]"`'
     if IS_EXECUTABLE:
         return (

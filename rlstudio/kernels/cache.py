@@ -71,6 +71,8 @@ class KernelCache(caching.NullCache):
         arguments, result = sigutils.normalize_signature(sig)
         function = self._function
         source = function.__module__, function.__qualname__, self._stamp
-        tools = numba.__version__, sys.version_info[:2], codegen.magic_tuple(), config.BOUNDSCHECK
-        key = repr((source, tools, [str(kind) for kind in (*arguments, result)]))
+        tools = numba.__version__, sys.version_info[:2], config.BOUNDSCHECK
+        triple, cpu, features = codegen.magic_tuple()
+        machine = triple.rstrip("0123456789."), cpu, features  # macOS appends its release
+        key = repr((source, tools, machine, [str(kind) for kind in (*arguments, result)]))
         return f"{function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:24]}.kernel"

@@ -1,0 +1,186 @@
+"""Tries the Linux download as a student meets it, and measures it.
+
+It is unpacked in a Debian root that has no Python and no compiler, and run by an ordinary user with
+an empty home. Run this as root, with the Python of the build's environment.
+"""
+
+import argparse
+import contextlib
+import json
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from PIL import ImageGrab
+
+sys.path.append(str(Path(__file__).resolve().parent.parent))
+
+import start
+
+ROOT = start.ROOT / "build" / "bare-root"
+PICTURES = start.ROOT / "build"
+# What any desktop has. Qt's rarer helpers, such as libxcb-cursor, must come from the download.
+DESKTOP = (
+    "libgl1,libegl1,libfontconfig1,libdbus-1-3,libglib2.0-0,libx11-xcb1,libxcb-render0,xkb-data"
+)
+TOOLS = {"debootstrap": "debootstrap", "Xvfb": "xvfb", "xdotool": "xdotool"}
+INSTALLED = Path("opt/Études d'été/RL Studio")
+HOME, USER = Path("home/zoë"), 1000
+SOURCE_INSTALL = [sys.executable, "-I", "-m", "rlstudio"]
+
+
+def require(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise SystemExit(f"Failed: {otherwise}")
+
+
+def make_root() -> None:
+    ready = ROOT / "ready"
+    if not ready.exists() or ready.read_text() != DESKTOP:
+        print("Making a bare Debian root", flush=True)
+        shutil.rmtree(ROOT, ignore_errors=True)
+        system = platform.freedesktop_os_release()
+        release = system.get("VERSION_CODENAME", "stable") if system["ID"] == "debian" else "stable"
+        command = ["debootstrap", "--variant=minbase", f"--include={DESKTOP}", release, ROOT]
+        # In a namespace of its own, nothing that it mounts can outlive it.
+        subprocess.run(["unshare", "--mount", *command], check=True, stdout=subprocess.DEVNULL)
+        ready.write_text(DESKTOP)
+    for name in ("python*", "cc", "gcc*"):
+        require(not list(ROOT.glob(f"usr/bin/{name}")), f"the root has {name}")
+
+
+def unpack(archive: Path) -> None:
+    """Root owns it, so the user cannot write there; and it is moved after unpacking."""
+    subprocess.run(["sha256sum", "-c", f"{archive.name}.sha256"], cwd=archive.parent, check=True)
+    shutil.rmtree(ROOT / "opt")
+    (ROOT / INSTALLED.parent).mkdir(parents=True)
+    subprocess.run(["tar", "-xf", archive, "-C", ROOT / "opt"], check=True)
+    (ROOT / "opt/rlstudio").rename(ROOT / INSTALLED)
+    size = sum(path.lstat().st_size for path in (ROOT / INSTALLED).rglob("*"))
+    print(f"Download {archive.stat().st_size / 1e6:.0f} MB, unpacked {size / 1e6:.0f} MB")
+
+
+def empty_the_home() -> None:
+    shutil.rmtree(ROOT / HOME, ignore_errors=True)
+    (ROOT / HOME).mkdir()
+    os.chown(ROOT / HOME, USER, USER)
+
+
+def executable(display: str = "") -> list[str]:
+    """The command that starts it in the root, with no network and nothing in its environment."""
+    mounts = 'mount -t proc proc "$0/proc" && mount -t tmpfs shm "$0/dev/shm" && exec "$@"'
+    # A display is reached through the network namespace that its server is in.
+    private = ["unshare", "--mount", *([] if display else ["--net"]), "sh", "-c", mounts, str(ROOT)]
+    user = ["chroot", f"--userspec={USER}:{USER}", "--groups=", str(ROOT)]
+    variables = ["env", "-i", f"--chdir=/{HOME}", f"HOME=/{HOME}", "PATH=/usr/bin:/bin"]
+    return [*private, *user, *variables, f"DISPLAY={display}", f"/{INSTALLED}/rlstudio"]
+
+
+def result(program: list[str], *words: object) -> dict:
+    command = [*program, "run", *map(str, words), "--json"]
+    return json.loads(subprocess.check_output(command, cwd=ROOT / HOME))
+
+
+@contextlib.contextmanager
+def virtual_display() -> Iterator[str]:
+    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1440x900x24", "-noreset"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield f":{server.stdout.readline().strip()}"
+        finally:
+            server.terminate()
+
+
+def play_cartpole(display: str, keys: list[str], seconds: float, picture: Path) -> dict:
+    """A first start: press keys as soon as the window is up. Returns the run that it autosaves."""
+
+    def xdotool(*words: str) -> bytes:
+        environment = os.environ | {"DISPLAY": display}
+        return subprocess.run(["xdotool", *words], env=environment, capture_output=True).stdout
+
+    empty_the_home()
+    started = time.perf_counter()
+    with subprocess.Popen(executable(display)) as app:
+        try:
+            while not (found := xdotool("search", "--onlyvisible", "--name", "RL Studio")):
+                require(app.poll() is None and time.perf_counter() < started + 60, "no window")
+                time.sleep(0.02)
+            print(f"The window is up in {time.perf_counter() - started:.2f} s", flush=True)
+            xdotool("windowfocus", "--sync", found.split()[0], "sleep", "0.1", "key", *keys)
+            time.sleep(seconds)
+            screen = ImageGrab.grab(xdisplay=display)
+        finally:
+            app.terminate()
+    screen.save(picture)
+    require(app.returncode == 0, f"the window closed with status {app.returncode}")
+    saved = next((ROOT / HOME).glob(".local/share/rlstudio/unsaved/*.rlrun"), None)
+    require_nothing_amiss()
+    return result(SOURCE_INSTALL, saved, "--steps", 0) if saved else {"steps": 0, "evaluation": 0}
+
+
+def require_nothing_amiss() -> None:
+    compiled = [path.name for path in (ROOT / HOME).rglob("*.kernel")]
+    require(not compiled, f"these kernels were not shipped: {compiled}")
+    for log in (ROOT / HOME).rglob("errors.log"):
+        require(not log.read_text(), log.read_text())
+
+
+def try_the_window() -> None:
+    with virtual_display() as display:
+        first = play_cartpole(display, ["space"], 1, PICTURES / "first-second.png")
+        print(f"One second after Play it has taken {first['steps']:,} steps")
+        trained = play_cartpole(display, ["m", "space"], 12, PICTURES / "trained.png")
+    print(f"At Max it scores {trained['evaluation']:.0f} after {trained['steps']:,} steps")
+    print(f"Look at first-second.png and trained.png in {PICTURES}")
+    require(trained["evaluation"] >= 475, "CartPole was not learned")
+
+
+def exchange_runs() -> None:
+    programs = {"executable": executable(), "source install": SOURCE_INSTALL}
+    for first, second in (list(programs), reversed(programs)):
+        before = result(programs[first], "cartpole-dqn", "--steps", 3000, "--out", "run.rlrun")
+        (ROOT / HOME / "run.rlrun").chmod(0o644)
+        after = result(programs[second], "run.rlrun", "--steps", 6000)
+        earlier = after["returns"][: before["episodes"]]
+        require(after["steps"] == 6000 and earlier == before["returns"], "a run did not continue")
+        print(f"A run saved by the {first} continues in the {second}")
+
+
+def compare_speeds() -> None:
+    """The best of five turns each, on one core."""
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    budgets = {"cartpole-dqn": 60_000, "taxi-q-learning": 10**7, "mountaincar-tiles": 3 * 10**6}
+    for preset, steps in budgets.items():
+        turns = [
+            [result(each, preset, "--steps", steps) for each in (executable(), SOURCE_INSTALL)]
+            for _ in range(5)
+        ]
+        ours, source = (
+            max(run["steps"] / run["seconds"] for run in runs) for runs in zip(*turns, strict=True)
+        )
+        print(f"{preset}: {ours:,.0f} steps/s, {ours / source:.0%} of the source install's")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("archive", type=Path)
+    archive = parser.parse_args().archive.resolve()
+    missing = [package for tool, package in TOOLS.items() if not shutil.which(tool)]
+    require(not missing or start.install_system_packages(missing), "tools are missing")
+    make_root()
+    unpack(archive)
+    empty_the_home()
+    require(subprocess.call([*executable(), "self-test"]) == 0, "the self-test")
+    require_nothing_amiss()
+    try_the_window()
+    exchange_runs()
+    compare_speeds()
+
+
+if __name__ == "__main__":
+    main()

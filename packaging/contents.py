@@ -1,0 +1,49 @@
+"""What the executable holds beyond the imports that PyInstaller can see, and what it leaves out."""
+
+import re
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules
+
+EXCLUDED_MODULES = """
+    ale_py cv2 dask distributed
+    readline curses _curses dbm.gnu _gdbm _dbm tkinter _tkinter setuptools pkg_resources
+    pydoc_data lib2to3 numpy.f2py numpy.distutils numba.tests numba.pycc numba.np.ufunc.tbbpool
+    numba.np.ufunc.omppool matplotlib.pyplot mpl_toolkits.axisartist tzdata
+    PIL.ImageTk PIL._imagingtk PIL._avif PIL.AvifImagePlugin PIL._webp PIL.ImageQt
+    pygame.mixer pygame.mixer_music pygame.sndarray pygame.midi pygame.pypm pygame._sdl2.mixer
+    PySide6.QtNetwork PySide6.QtTest PySide6.QtUiTools PySide6.QtQml PySide6.QtDBus
+    pyqtgraph.opengl pyqtgraph.examples pyqtgraph.jupyter
+    scipy.cluster scipy.constants scipy.datasets scipy.fft scipy.fftpack scipy.integrate
+    scipy.interpolate scipy.io scipy.ndimage scipy.odr scipy.optimize scipy.signal scipy.spatial
+    scipy.stats
+""".split()  # noqa: SIM905
+
+_UNUSED_FILE = re.compile(
+    r"^torch/(test/|include/|share/|bin/(?!torch_shm_manager)|lib/.*(test|backend_with|aoti))"
+    r"|^PySide6/(Qt/)?translations/|opengl32sw|^gymnasium/envs/(mujoco|phys2d|tabular)/"
+    r"|^pyqtgraph/(examples|opengl)/|\.pyi$|\.dist-info/licenses/"
+)
+_WITHOUT_ITS_LIBRARIES = re.compile(r"mujoco|phys2d|tabular|jax")
+
+
+def hidden_imports() -> list[str]:
+    """Rules, worlds, views, commands and Gymnasium's environments are all imported by name."""
+    return [
+        *collect_submodules("rlstudio", on_error="raise"),
+        *collect_submodules("gymnasium", lambda name: not _WITHOUT_ITS_LIBRARIES.search(name)),
+    ]
+
+
+def data_files(kernels: Path) -> list[tuple[str, str]]:
+    return [
+        # With the sources: a kernel is found by a hash of its source.
+        *collect_data_files("rlstudio", include_py_files=True, excludes=["**/__pycache__/*"]),
+        *collect_data_files("gymnasium"),
+        (str(kernels), "rlstudio/resources/kernels"),
+    ]
+
+
+def is_used(entry: tuple[str, str, str]) -> bool:
+    name, source, kind = entry
+    return not _UNUSED_FILE.search(Path(source if kind == "SYMLINK" else name).as_posix())
