@@ -112,6 +112,8 @@ def _study(args: argparse.Namespace) -> Study:
     changes = changes_of(args)
     if "seed" in changes:
         raise InputError("a sweep runs seeds 0 to N-1; give their number with --seeds", "seed")
+    for key in {key for variant in study.variants for key in variant} & changes.keys():
+        raise InputError("the study's variants set this; change them in its file", key)
     # A setting that is set is no longer varied.
     kept = {key: values for key, values in study.vary.items() if key not in changes}
     return study.but(

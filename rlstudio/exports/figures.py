@@ -2,6 +2,7 @@
 
 import functools
 import io
+import logging
 import textwrap
 import threading
 import warnings
@@ -64,6 +65,7 @@ def figure_bytes(chart: Chart, kind: str, *, is_bare: bool = False) -> bytes:
 
 @functools.cache
 def _load_fonts() -> None:
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
     for file in resource("fonts").glob("*.otf"):
         font_manager.fontManager.addfont(file)
 
@@ -71,7 +73,7 @@ def _load_fonts() -> None:
 def _figure(chart: Chart, is_bare: bool) -> Figure:
     title = [] if is_bare else textwrap.wrap(chart.title, 72, max_lines=2)
     caption = [] if is_bare else textwrap.wrap(chart.caption, 112, max_lines=5)
-    above, below = 0.08 + 0.22 * len(title), 0.06 + 0.15 * len(caption)
+    above, below = 0.08 + 0.12 * bool(title) + 0.18 * len(title), 0.06 + 0.15 * len(caption)
     height = HEIGHT + above + below - 0.5
     figure = Figure((WIDTH, height))
     figure.set_layout_engine(
@@ -87,6 +89,7 @@ def _figure(chart: Chart, is_bare: bool) -> Figure:
     axes.grid(axis="y")
     if chart.log_y:
         axes.set_yscale("log")
+    axes.set_ylim(*chart.y_range)
     _plain_numbers(axes.yaxis)
     _legend(axes, chart, handles)
     return figure
@@ -94,7 +97,8 @@ def _figure(chart: Chart, is_bare: bool) -> Figure:
 
 def _curves(axes: Axes, chart: Curves) -> list[Any]:
     handles = []
-    for line, colour in zip(chart.lines, COLOURS, strict=False):
+    for line in chart.lines:
+        colour = COLOURS[line.colour]
         held = slice(max(line.whole - 1, 0), None)
         marker = "o" if len(line.x) == 1 else ""
         axes.fill_between(line.x, line.low, line.high, color=colour, alpha=0.16, linewidth=0)
@@ -133,7 +137,8 @@ def _curves(axes: Axes, chart: Curves) -> list[Any]:
 
 def _sensitivity(axes: Axes, chart: Sensitivity) -> list[Any]:
     handles = []
-    for line, colour, marker in zip(chart.lines, COLOURS, MARKERS, strict=False):
+    for line in chart.lines:
+        colour, marker = COLOURS[line.colour], MARKERS[line.colour]
         style = "-" if chart.is_joined else ""
         axes.vlines(line.x, line.low, line.high, color=colour, linewidth=1, alpha=0.6)
         handles += axes.plot(

@@ -90,9 +90,9 @@ def _charts(analysis: Analysis, first: Chart) -> list[Chart]:
     results = Results(analysis.study, analysis.groups)
     for measure in ("greedy_return", "rms_error", "loss") if is_single else ("greedy_return",):
         if measure != analysis.view.y and analysis.view.y != "rms_error":
-            other = {"y": measure, "smoothing": 1, "goal": None, "log": measure == "loss"}
+            other = {"smoothing": 20 if measure == "loss" else 1, "log": measure == "loss"}
             charts.append(
-                chart_of(Analysis(results, analysis.view.model_copy(update=other)), "curves")
+                chart_of(Analysis(results, analysis.view.for_measure(measure).model_copy(update=other)), "curves")
             )
     return [chart for chart in charts if not is_empty(chart)]
 

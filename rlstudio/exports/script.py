@@ -17,7 +17,8 @@ _WRITTEN = re.compile(
     r"""title|description|seed|steps|episodes|pace
     |(environment|exploration|target|evaluation)\..*
     |learner\.(rule|discount|learning_rate|rate_constant|loss|double|visits|planning_steps)
-    |learner\.bootstrap_at_time_limit|replay\.(capacity|batch_size|warmup|every|unit|updates)
+    |learner\.(bootstrap_at_time_limit|trace_decay|traces)
+    |replay\.(capacity|batch_size|warmup|every|unit|updates)
     |model\.(kind|bins|layers|optimizer|backend|max_gradient_norm|initial_value)
     |model\.features\.(kind|bias|scaled|tilings|tiles|degree|centres)""",
     re.VERBOSE,
@@ -46,6 +47,7 @@ def script_text(experiment: Experiment) -> str:
         world=world,
         kind="network" if is_network else "table" if features in ("state", "bins") else "linear",
         features=features,
+        has_traces=experiment.learner.trace_decay > 0 and "traces" in experiment.rule.uses,
         steps=experiment.steps
         if experiment.steps is not None or experiment.episodes is not None
         else DEFAULT_STEPS,

@@ -33,6 +33,9 @@ class Line(NamedTuple):
     high: np.ndarray
     whole: int
     """How many points come before the first run's end. From there on, ended runs hold still."""
+    colour: int = 0
+    members: tuple[int, ...] = ()
+    """The group of each point, where each has its own."""
 
 
 class Row(NamedTuple):

@@ -29,8 +29,8 @@ class _Labelled:
 @dataclass(frozen=True)
 class Lines(_Labelled):
     lines: Sequence[Line]
-    """Their colours follow their order."""
-    log_y: bool = False
+    log_y: bool
+    y_range: tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -99,8 +99,13 @@ def chart_of(
 def curves_chart(analysis: Analysis, chosen: Sequence[int] = ()) -> Curves:
     view, groups, measure = analysis.view, analysis.groups, MEASURES[analysis.view.y]
     shown = sorted((chosen or analysis.ranking())[:MOST_LINES])
-    lines = [line for line in map(analysis.line, shown) if line]
+    colours = shown if len(groups) <= MOST_LINES else range(len(shown))
+    drawn = zip(map(analysis.line, shown), colours, strict=True)
+    lines = [line._replace(colour=colour) for line, colour in drawn if line]
     notes = [_averaging(analysis, "shading")]
+    y_range = _y_range(lines, view, may_crop=True)
+    if any(((line.middle < y_range[0]) | (line.middle > y_range[1])).any() for line in lines):
+        notes.append("Some points are off the scale.")
     if view.smoothing > 1:
         points = "evaluations" if measure.is_evaluated else "episodes"
         points = "points" if view.y in ("loss", "value") else points
@@ -119,7 +124,7 @@ def curves_chart(analysis: Analysis, chosen: Sequence[int] = ()) -> Curves:
     y_label = "Largest change" if is_planning and view.y == "loss" else measure.title
     caption = " ".join(notes)
     return Curves(
-        analysis.study.heading, caption, x_label, y_label, lines, view.log, marks, view.goal
+        analysis.study.heading, caption, x_label, y_label, lines, view.log, y_range, marks, view.goal
     )
 
 
@@ -154,7 +159,7 @@ def sensitivity_chart(analysis: Analysis, key: str) -> Sensitivity:
     for label, members in series.items():
         x = np.array([places[levels.of_group[at]] for at in members], float)
         middle, low, high = np.array([rows[at][2:5] for at in members]).T
-        lines.append(Line(members[0], label, x, middle, low, high, len(x)))
+        lines.append(Line(members[0], label, x, middle, low, high, len(x), len(lines), (*members,)))
     is_log = bool(levels.numbers and min(places) > 0 and max(places) >= 20 * min(places))
     is_few = len(places) <= 12 or not levels.numbers
     return Sensitivity(
@@ -164,6 +169,7 @@ def sensitivity_chart(analysis: Analysis, key: str) -> Sensitivity:
         score_title(analysis.view),
         lines,
         analysis.view.log,
+        _y_range(lines, analysis.view),
         list(zip(places, levels.names, strict=True)) if is_few else (),
         is_log,
         is_joined and levels.numbers is not None,
@@ -196,6 +202,28 @@ def heat_map(analysis: Analysis, across: str, down: str) -> HeatMap:
         best,
         score_title(analysis.view),
     )
+
+
+def _y_range(lines: Sequence[Line], view: View, *, may_crop: bool = False) -> tuple[float, float]:
+    """A dreadful first few episodes, which would flatten all the rest, run off the scale."""
+
+    def span(skipped: float) -> np.ndarray:
+        parts = [y[int(skipped * len(y)) :] for line in lines for y in (line.low, line.high)]
+        values = np.concatenate([*parts, [] if view.goal is None or not may_crop else [view.goal]])
+        values = np.log10(values[values > 0]) if view.log else values
+        values = values[np.isfinite(values)]
+        return np.array([values.min(), values.max()] if len(values) else [0.0, 1.0])
+
+    ends = span(0)
+    if may_crop and not view.log and all(len(line.x) >= 100 for line in lines):
+        later = span(0.03)
+        if np.ptp(ends) > 4 * np.ptp(later) > 0.01 * np.ptp(ends):
+            ends = (later + np.ptp(later) * np.array([-0.5, 0.5])).clip(*ends)
+    ends += np.array([-0.05, 0.05]) * (np.ptp(ends) or abs(ends[0]) or 1)
+    low, high = (10**ends if view.log else ends).tolist()
+    bottom, top = (None if view.log and (end or 0) <= 0 else end for end in (view.bottom, view.top))
+    chosen = low if bottom is None else bottom, high if top is None else top
+    return chosen if chosen[0] < chosen[1] else (low, high)
 
 
 def _levels(analysis: Analysis, key: str) -> _Levels:

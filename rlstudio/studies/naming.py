@@ -83,7 +83,9 @@ def label_of(settings: Mapping[str, Any]) -> str:
     for key, value in zip(keys, settings.values(), strict=True):
         text = value_text(key.name, value)
         text = text if len(text) <= _LONGEST else f"{text[: _LONGEST - 1]}…"
-        name = key.symbol if key.symbol and symbols.count(key.symbol) == 1 else key.title
+        # A Latin letter, such as n, stands for too many things.
+        is_clear = not key.symbol.isascii() and symbols.count(key.symbol) == 1
+        name = key.symbol if is_clear else key.title
         if key.name in ("learner.rule", "environment.name") or key.name.endswith(".kind"):
             parts.append(text)
         else:

@@ -4,13 +4,13 @@ import importlib.util
 import logging
 import multiprocessing
 import os
-import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import Any
 
 from rlstudio.errors import InputError
+from rlstudio.extras import how_to_get
 from rlstudio.studies.worker import serve
 
 MOST_JOBS = 256
@@ -120,9 +120,7 @@ class LocalPool(Pool):
 class ClusterPool(Pool):
     def __init__(self, address: str, most_jobs: int | None = None) -> None:
         if not importlib.util.find_spec("distributed"):
-            where = "install RL Studio from source" if hasattr(sys, "frozen") else "install it"
-            remedy = f"{where} with the extra `cluster`: pip install '.[cluster]'"
-            raise InputError(f"a cluster needs Dask, which is not here; {remedy}", "scheduler")
+            raise InputError(how_to_get("cluster"), "scheduler")
         from distributed import Client, KilledWorker
 
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)

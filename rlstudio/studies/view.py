@@ -63,6 +63,8 @@ class View(Section):
     goal: float | None = setting(
         None, "Goal", "A run succeeds when its curve gets here. By default, the experiment's goal."
     )
+    bottom: float | None = setting(None, "Bottom", "The lowest value on the vertical axis.")
+    top: float | None = setting(None, "Top", "The highest value on the vertical axis.")
     log: bool = setting(False, "Log scale", "Draw the measure on a logarithmic axis.")
 
     def for_measure(self, y: str) -> "View":
@@ -71,7 +73,8 @@ class View(Section):
             return self
         old, new = (MEASURES.get(name, MEASURES["return"]) for name in (self.y, y))
         smoothing = self.smoothing if old.is_evaluated == new.is_evaluated else 1
-        return self.model_copy(update={"y": y, "goal": None, "log": False, "smoothing": smoothing})
+        kept = {name: getattr(self, name) for name in ("x", "average", "band", "score")}
+        return View(y=y, smoothing=smoothing, **kept)
 
     def resolved(self, experiment: Experiment) -> "View":
         """With `auto` replaced by what suits this experiment."""

@@ -1,0 +1,1 @@
+"""The Compare workspace: studies are planned, run and read here."""

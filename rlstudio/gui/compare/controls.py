@@ -1,0 +1,74 @@
+"""The controls that say how results are read."""
+
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from rlstudio.errors import InputError
+from rlstudio.experiment.setting import about
+from rlstudio.experiment.validation import validate
+from rlstudio.gui.theme import XS, theme
+from rlstudio.gui.widgets.basics import Button, Label, column, describe, row
+from rlstudio.gui.widgets.choices import Dropdown, Switch
+from rlstudio.gui.widgets.number import NumberField
+from rlstudio.studies.view import AVERAGES, BANDS, MEASURES, SCORES, X_AXES, View
+
+
+class ViewControls(QWidget):
+    chosen = Signal(object)
+    """The view that the user now wants."""
+    refused = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.view = View()
+        self.fields: dict[str, Any] = {
+            "y": Dropdown({name: measure.title for name, measure in MEASURES.items()}),
+            "x": Dropdown(X_AXES),
+            "smoothing": NumberField(whole=True),
+            "average": Dropdown(AVERAGES),
+            "band": Dropdown(BANDS),
+            "score": Dropdown(SCORES),
+            **{name: NumberField(optional=True) for name in ("goal", "bottom", "top")},
+            "log": Switch(),
+        }
+        for name, field in self.fields.items():
+            if isinstance(field, NumberField):
+                field.setPlaceholderText("auto")
+                field.setFixedWidth(theme().px(76))
+                field.rejected.connect(lambda reason: self.refused.emit(InputError(reason)))
+            signal = getattr(field, "chosen", None) or getattr(field, "committed", None) or field.clicked
+            signal.connect(lambda value, name=name: self._choose(name, value))
+        self.more = Button("More", self._fold, icon="chevron-right", role="quiet")
+        first = row(*map(self._titled, ("y", "x", "smoothing", "average", "band")), column(None, self.more))
+        for place, share in {0: 5, 1: 3, 3: 4, 4: 5}.items():
+            first.setStretch(place, share)
+        self.folded = QWidget()
+        self.folded.setLayout(row(*map(self._titled, ("score", "goal", "bottom", "top", "log")), None))
+        self.setLayout(column(first, self.folded, spacing=XS))
+        self.folded.hide()
+
+    def show_view(self, view: View) -> None:
+        if view == self.view:
+            return
+        self.view = view
+        for name, field in self.fields.items():
+            (field.setChecked if name == "log" else field.set_value)(getattr(view, name))
+
+    def _titled(self, name: str) -> Any:
+        words = about(View.model_fields[name])
+        describe(self.fields[name], words.title, words.help)
+        return column(Label(words.title, "caption"), self.fields[name], spacing=2)
+
+    def _fold(self) -> None:
+        self.folded.setVisible(self.folded.isHidden())
+        self.more.set_icon("chevron-right" if self.folded.isHidden() else "chevron-down")
+
+    def _choose(self, name: str, value: Any) -> None:
+        try:
+            view = self.view.for_measure(value) if name == "y" else self.view
+            self.chosen.emit(validate(View, dict(view) | {name: value}))
+        except InputError as error:
+            self.fields[name].set_value(getattr(self.view, name))
+            self.refused.emit(error)

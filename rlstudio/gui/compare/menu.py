@@ -1,0 +1,47 @@
+"""The list of studies that can be opened in Compare."""
+
+from __future__ import annotations
+
+import functools
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QMenu
+
+from rlstudio.gui.text import tooltip
+from rlstudio.paths import user_folder
+from rlstudio.studies.files import STUDY_FILE, find_study, study_names
+
+if TYPE_CHECKING:
+    from rlstudio.gui.compare.workspace import CompareWorkspace
+
+MOST_EARLIER = 15
+
+
+def fill_studies(menu: QMenu, workspace: CompareWorkspace) -> None:
+    def add(into: QMenu, title: str, perform: Callable[[], object], help: str = "") -> None:
+        choice = into.addAction(title.replace("&", "&&"))
+        choice.setToolTip(tooltip(help))
+        choice.triggered.connect(lambda: perform())
+
+    for submenu in menu.findChildren(QMenu):
+        submenu.deleteLater()
+    menu.clear()
+    menu.setToolTipsVisible(True)
+    add(menu, "Vary the experiment that is in Train", workspace.follow_train)
+    menu.addSeparator()
+    for name in study_names():
+        study = find_study(name)
+        add(menu, study.heading, functools.partial(workspace.open_safely, name), study.description)
+    menu.addSeparator()
+    earlier = menu.addMenu("Earlier studies")
+    files = [(file.stat().st_mtime, file) for file in user_folder("data").glob(f"studies/*/{STUDY_FILE}")]
+    for written, file in sorted(files, reverse=True)[:MOST_EARLIER]:
+        when = time.strftime("%d %b %H:%M", time.localtime(written))
+        title = f"{file.parent.name.rpartition('-')[0]}  –  {when}"
+        add(earlier, title, functools.partial(workspace.open_safely, str(file.parent)))
+    earlier.setEnabled(bool(files))
+    add(menu, "Open a study's folder…", workspace.choose_folder)
+    add(menu, "Compare saved runs…", workspace.choose_saved_runs)
+    add(menu, "Add the run that is in Train", workspace.add_train_run)

@@ -1,0 +1,132 @@
+"""The right side of Compare. Analysis runs in the background, and follows the runs as they come."""
+
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QSplitter
+
+from rlstudio.errors import InputError
+from rlstudio.gui.background import Background
+from rlstudio.gui.compare.figure import FigureCard
+from rlstudio.gui.compare.session import Entry, Session
+from rlstudio.gui.compare.tables import ScoresCard
+from rlstudio.gui.theme import S, themes
+from rlstudio.studies.analysis import Analysis
+from rlstudio.studies.charts import Chart, Curves, chart_of, require_data, varied_keys
+from rlstudio.studies.view import View
+
+REST = 4
+"""While runs arrive, analysis rests this many times as long as it worked."""
+_INVITATION = (
+    "Choose what to vary and press Run, pick a built-in study from the list at the top left, "
+    "or drop saved runs here"
+)
+
+
+class Reading(NamedTuple):
+    analysis: Analysis
+    keys: list[str]
+    chart: Chart | None
+    why_not: str
+
+
+class ResultsPane(QSplitter):
+    def __init__(self, session: Session, report: Callable[[Exception], object]) -> None:
+        super().__init__(Qt.Orientation.Vertical, handleWidth=S, childrenCollapsible=False)
+        self.session, self._report = session, report
+        self.figure, self.scores = FigureCard(), ScoresCard()
+        self.reading: Reading | None = None
+        self.addWidget(self.figure)
+        self.addWidget(self.scores)
+        self.setSizes([6900, 3100])
+        self.background = Background(self, self._give_up)
+        self._entry: Entry | None = None
+        self._asked: tuple[Any, ...] = ()
+        self._rest = QTimer(self, singleShot=True)
+        for signal in (session.changed, self.figure.changed, self.scores.drawn_changed, self._rest.timeout):
+            signal.connect(self._follow)
+        self.figure.controls.chosen.connect(self._choose_view)
+        self.figure.controls.refused.connect(report)
+        self.figure.canvas.picked.connect(self.scores.select)
+        themes.changed.connect(self._draw)
+        self._draw()
+
+    @property
+    def is_current(self) -> bool:
+        """Whether what is drawn is of all the runs so far, in the view that was last chosen."""
+        return not self.background.open_jobs and self._asked == self._wanted()
+
+    def showEvent(self, event: Any) -> None:
+        self._follow()
+
+    def _wanted(self) -> tuple[Any, ...]:
+        entry, figure = self.session.shown, self.figure
+        if not entry or not entry.results:
+            return ()
+        return entry.results, entry.view, figure.tabs.value, figure.keys, self.scores.drawn, entry.done
+
+    def _choose_view(self, view: View) -> None:
+        if self._entry:
+            self._entry.view = view
+            self.figure.controls.show_view(view)
+            self._follow()
+
+    def _follow(self) -> None:
+        if self.session.shown is not self._entry:
+            self._entry, self.reading, self._asked = self.session.shown, None, ()
+            self.scores.selected, self.scores.drawn = 0, []
+            self._draw()
+        wanted, entry = self._wanted(), self._entry
+        if wanted == self._asked or self.background.open_jobs or not entry or not self.isVisible():
+            return
+        if self._rest.isActive() and wanted[:-1] == self._asked[:-1] and entry.is_active:
+            return
+        self._asked, started = wanted, time.monotonic()
+        earlier = self.reading and self.reading.analysis
+
+        def done(reading: Reading) -> None:
+            if entry is self._entry:
+                self.reading = reading
+                self._draw()
+            self._rest.start(round(1000 * REST * (time.monotonic() - started)))
+            self._follow()
+
+        self.background.submit(lambda: _read(earlier, *wanted[:-1]), done)
+
+    def _give_up(self, error: Exception) -> None:
+        self.figure.show_nothing("These results cannot be read", "")
+        self._report(error)
+
+    def _draw(self) -> None:
+        reading, figure, entry = self.reading, self.figure, self._entry
+        self.scores.setVisible(entry is not None)
+        self.scores.setEnabled(reading is not None)
+        for part in (figure.controls, figure.tabs, figure.export):
+            part.setEnabled(reading is not None)
+        figure.offer_keys(reading.keys if reading else [])
+        if not reading or not entry:
+            self.scores.clear()
+            waiting = "Starting", "curves appear as runs finish"
+            figure.show_nothing(*(waiting if entry else ("One run proves nothing", _INVITATION)))
+            return
+        figure.controls.show_view(entry.view.resolved(reading.analysis.groups[0].experiment))
+        if reading.chart:
+            figure.show_chart(reading.chart)
+        elif entry.is_active and not any(reading.analysis.trials):
+            figure.show_nothing("Running", "curves appear as runs finish")
+        else:
+            figure.show_nothing("Nothing to draw", reading.why_not)
+        lines = reading.chart.lines if isinstance(reading.chart, Curves) else []
+        self.scores.show_analysis(reading.analysis, {line.group: line.colour for line in lines})
+
+
+def _read(earlier: Analysis | None, results: Any, view: View, figure: str, keys: list[str], drawn: list[int]) -> Reading:
+    analysis = Analysis(results, view, earlier)
+    varied = varied_keys(analysis)
+    try:
+        chart = chart_of(analysis, figure, [key for key in keys if key in varied], drawn)
+        return Reading(analysis, varied, require_data(chart, analysis), "")
+    except InputError as error:
+        return Reading(analysis, varied, None, error.reason.removeprefix("there is nothing to draw: "))

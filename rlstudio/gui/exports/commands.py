@@ -1,0 +1,192 @@
+"""File > Export, for the run in Train or the study in Compare."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from rlstudio.errors import InputError
+from rlstudio.exports.formats import FORMATS, export_results, suffix_of, write_bytes
+from rlstudio.gui.background import Background
+from rlstudio.storage.experiments import write_experiment
+from rlstudio.studies.analysis import Analysis
+from rlstudio.studies.charts import Chart, curves_chart, require_data
+from rlstudio.studies.files import write_study
+from rlstudio.studies.results import Group, group_of, results_of
+from rlstudio.studies.study import file_stem, heading_of
+
+if TYPE_CHECKING:
+    from rlstudio.gui.window import MainWindow
+
+
+class Kind(NamedTuple):
+    suffixes: tuple[str, ...]
+    of_studies: bool = True
+
+
+KINDS = {
+    "figure": Kind((".png", ".pdf", ".svg")),
+    "data": Kind((".csv",)),
+    "report": Kind((".html",)),
+    "episode": Kind((".gif",), of_studies=False),
+    "weights": Kind((".safetensors",), of_studies=False),
+    "settings": Kind((".toml",)),
+    "script": Kind((".py",)),
+}
+
+
+class Exporter(QObject):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self.window = window
+        self.background = Background(self, self._report)
+        window.closing.connect(self.background.close)
+
+    @classmethod
+    def of(cls, window: MainWindow) -> Exporter:
+        return window.findChild(cls) or cls(window)
+
+    def choose(self, kind: str) -> None:
+        window, suffixes = self.window, KINDS[kind].suffixes
+        try:
+            name = self._name(kind)
+        except InputError as error:
+            window.report(error)
+            return
+        filters = {f"{FORMATS[suffix].title} (*{suffix})": suffix for suffix in suffixes}
+        folder = window.preferences.text("export/folder") or str(Path.home())
+        dialog = QFileDialog(window, "Export", folder, ";;".join(filters))
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(suffixes[0])
+        dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
+        dialog.selectFile(name)
+        dialog.fileSelected.connect(lambda chosen: self.export(Path(chosen)))
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def export(self, path: Path) -> None:
+        """The format follows the file's suffix. Returns at once."""
+        window = self.window
+
+        def written(_result: object = None) -> None:
+            window.preferences.setValue("export/folder", str(path.parent))
+            window.status.say(f"Exported {path.name}")
+
+        def write(work: Callable[[], object]) -> None:
+            self.background.submit(work, written)
+
+        try:
+            suffix = suffix_of(path)
+            window.status.say(f"Exporting {path.name}…")
+            if FORMATS[suffix].needs == "results":
+                self._with_results(lambda read: write(lambda: _export(path, *read())))
+            elif suffix == ".toml" and self._compare:
+                write(functools.partial(write_study, self._compare.study(), path))
+            elif suffix == ".toml":
+                write(functools.partial(write_experiment, window.document.experiment, path))
+            elif suffix == ".py":
+                write(functools.partial(_write_script, self._experiment(), path))
+            elif suffix == ".gif":
+                self._export_episode(lambda data: write(lambda: write_bytes(path, data())))
+            else:
+                from rlstudio.exports.weights import weights_bytes
+
+                window.document.call(weights_bytes, lambda data: write(lambda: write_bytes(path, data)))
+        except InputError as error:
+            self._report(error)
+
+    def copy_figure(self) -> None:
+        """The figure that an export would give."""
+
+        def draw(analysis: Analysis, chart: Chart | None) -> bytes:
+            from rlstudio.exports.figures import figure_bytes
+
+            return figure_bytes(require_data(chart or curves_chart(analysis), analysis), "png")
+
+        def copy(png: bytes) -> None:
+            QApplication.clipboard().setImage(QImage.fromData(png))
+            self.window.status.say("Copied the figure")
+
+        try:
+            self._with_results(lambda read: self.background.submit(lambda: draw(*read()), copy))
+        except InputError as error:
+            self._report(error)
+
+    @property
+    def _compare(self) -> Any:
+        return self.window.workspace == "compare" and self.window.workspaces["compare"]
+
+    def _reading(self) -> Any:
+        if not self._compare.results.reading:
+            raise InputError("There are no results to export yet; run a study first")
+        return self._compare.results.reading
+
+    def _name(self, kind: str) -> str:
+        """Refuses before the dialog what would be refused after it."""
+        compare = self._compare
+        if not compare:
+            return file_stem(heading_of(self.window.document.experiment))
+        if not KINDS[kind].of_studies:
+            raise InputError("That is exported from one run; click a run to open it in Train")
+        if kind == "settings":
+            return f"{file_stem(compare.study().heading)}.study.toml"
+        return file_stem((compare.plan.base if kind == "script" else self._reading().analysis.study).heading)
+
+    def _experiment(self) -> Any:
+        """In Compare, that of the selected condition."""
+        if not self._compare:
+            return self.window.document.experiment
+        results = self._compare.results
+        groups = results.reading and results.reading.analysis.groups
+        return (groups[results.scores.selected] if groups else self._compare.plan.base).experiment
+
+    def _with_results(self, use: Callable[[Callable[[], tuple[Analysis, Any]]], object]) -> None:
+        """Hands over a function, for the background, that gives the analysis and its chart."""
+        if self._compare:
+            reading = self._reading()
+            use(lambda: (reading.analysis, reading.chart))
+            return
+
+        def copied(group: Group) -> None:
+            use(lambda: (Analysis(results_of([group])), None))
+
+        self.window.document.call(group_of, copied)
+
+    def _export_episode(self, use: Callable[[Callable[[], bytes]], object]) -> None:
+        from rlstudio.gui.exports.episode import gif_bytes, paint_frames, play_episode
+
+        def paint(frames: list[Any], rest: Iterator[Any], milliseconds: int) -> None:
+            """One frame to each turn of the event loop, which keeps the window alive."""
+            if frame := next(rest, None):
+                QTimer.singleShot(0, self, lambda: paint([*frames, frame], rest, milliseconds))
+            else:
+                use(lambda: gif_bytes(frames, milliseconds))
+
+        self.window.document.call(play_episode, lambda played: paint([], paint_frames(played[0]), played[1]))
+
+    def _report(self, error: Exception) -> None:
+        self.window.status.say("")
+        self.window.report(InputError(str(error)) if isinstance(error, OSError) else error)
+
+
+def _export(path: Path, analysis: Analysis, chart: Chart | None) -> None:
+    export_results(analysis, path, lambda: chart or curves_chart(analysis))
+
+
+def _write_script(experiment: Any, path: Path) -> None:
+    from rlstudio.exports.script import script_text
+
+    write_bytes(path, script_text(experiment).encode())
+
+
+def _choose(kind: str, window: MainWindow) -> None:
+    Exporter.of(window).choose(kind)
+
+
+figure, data, report, episode, weights, settings, script = (functools.partial(_choose, kind) for kind in KINDS)
