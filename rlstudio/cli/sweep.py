@@ -84,7 +84,8 @@ def sweep_with_progress(
         sweep.check(pool)
         sweep.open(place, repeat_if_complete=folder is None)
         kept = f", {sweep.done:,} already done" if sweep.done else ""
-        estimate = f"about {duration_text(sweep.seconds_left)} with {pool.slots} at once"
+        bound = "at most" if sweep.may_stop_early else "about"
+        estimate = f"{bound} {duration_text(sweep.seconds_left)} with {pool.slots} at once"
         _tell(f"{size_text(sweep)}{kept}: {estimate}. Results go to {place}")
         shape = "{l_bar}{bar}| {n_fmt}/{total_fmt} runs{postfix}"
         with tqdm(

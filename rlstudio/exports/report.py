@@ -92,7 +92,10 @@ def _charts(analysis: Analysis, first: Chart) -> list[Chart]:
         if measure != analysis.view.y and analysis.view.y != "rms_error":
             other = {"smoothing": 20 if measure == "loss" else 1, "log": measure == "loss"}
             charts.append(
-                chart_of(Analysis(results, analysis.view.for_measure(measure).model_copy(update=other)), "curves")
+                chart_of(
+                    Analysis(results, analysis.view.for_measure(measure).model_copy(update=other)),
+                    "curves",
+                )
             )
     return [chart for chart in charts if not is_empty(chart)]
 

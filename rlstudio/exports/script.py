@@ -18,14 +18,18 @@ _WRITTEN = re.compile(
     |(environment|exploration|target|evaluation)\..*
     |learner\.(rule|discount|learning_rate|rate_constant|loss|double|visits|planning_steps)
     |learner\.(bootstrap_at_time_limit|trace_decay|traces)
-    |replay\.(capacity|batch_size|warmup|every|unit|updates)
+XX(capacity|batch_size|warmup|every|unit|updates)
     |model\.(kind|bins|layers|optimizer|backend|max_gradient_norm|initial_value)
     |model\.features\.(kind|bias|scaled|tilings|tiles|degree|centres)""",
     re.VERBOSE,
 )
 _ACTIVATIONS = {
-    "relu": "ReLU", "tanh": "Tanh", "sigmoid": "Sigmoid", "softplus": "Softplus", "identity": "Identity"
-}  # fmt: skip
+    "relu": "ReLU",
+    "tanh": "Tanh",
+    "sigmoid": "Sigmoid",
+    "softplus": "Softplus",
+    "identity": "Identity",
+}
 _OPTIMISERS = {
     "adam": "Adam(model.parameters())",
     "rmsprop": "RMSprop(model.parameters())",

@@ -51,18 +51,31 @@ EDITORS: dict[str, str] = {
 
 WORKSPACES: dict[str, WorkspaceEntry] = {
     "train": WorkspaceEntry("Train", "train:TrainWorkspace"),
+    "compare": WorkspaceEntry("Compare", "compare.workspace:CompareWorkspace"),
 }
 
 COMMANDS: dict[str, CommandEntry] = {
+    "export.figure": CommandEntry("File/Export", "Figure…", "exports.commands:figure", "Ctrl+E"),
+    "export.data": CommandEntry("File/Export", "Data as CSV…", "exports.commands:data"),
+    "export.report": CommandEntry("File/Export", "Report…", "exports.commands:report"),
+    "export.episode": CommandEntry("File/Export", "Episode as GIF…", "exports.commands:episode"),
+    "export.weights": CommandEntry("File/Export", "Weights…", "exports.commands:weights"),
+    "export.settings": CommandEntry("File/Export", "Settings…", "exports.commands:settings"),
+    "export.script": CommandEntry("File/Export", "Python script…", "exports.commands:script"),
+    "copy-figure": CommandEntry(
+        "Edit", "Copy figure", "exports.clipboard:copy_figure", "Ctrl+Shift+C"
+    ),
     "about": CommandEntry("Help", "About RL Studio", "about:show_about"),
 }
 
 EXTENSIONS: list[str] = [
     # Functions called with the main window once its first run is ready.
+    "exports.clipboard:offer_copying",
 ]
 
 OPENERS: dict[str, str] = {
     # By file suffix, a function called with the main window and a path that is opened or dropped.
+    "study.toml": "compare.commands:open_study",
 }
 
 

@@ -11,7 +11,7 @@ from rlstudio.errors import InputError
 from rlstudio.studies.analysis import Analysis, Line
 from rlstudio.studies.naming import find_key, label_of, value_text
 from rlstudio.studies.table import number_text, score_title
-from rlstudio.studies.view import AVERAGES, BANDS, MEASURES, X_AXES
+from rlstudio.studies.view import AVERAGES, BANDS, MEASURES, X_AXES, View
 
 MOST_LINES = 8
 MOST_CELLS_ACROSS = 16
@@ -124,7 +124,15 @@ def curves_chart(analysis: Analysis, chosen: Sequence[int] = ()) -> Curves:
     y_label = "Largest change" if is_planning and view.y == "loss" else measure.title
     caption = " ".join(notes)
     return Curves(
-        analysis.study.heading, caption, x_label, y_label, lines, view.log, y_range, marks, view.goal
+        analysis.study.heading,
+        caption,
+        x_label,
+        y_label,
+        lines,
+        view.log,
+        y_range,
+        marks,
+        view.goal,
     )
 
 

@@ -96,14 +96,18 @@ def _unset(value: Any) -> Any:
 
 
 def _applied(experiment: Experiment, settings: Settings) -> Experiment:
+    """`model.layers` may list widths alone, and `model.layers.activation` is that of each."""
     # Whole sections first, or they would undo the changes inside them.
     changes = dict(sorted(settings.items(), key=lambda item: item[0].count(".")))
     if isinstance(layers := changes.get("model.layers"), list | tuple):
-        activation = next(iter(experiment.model.layers), Layer()).activation
+        usual = next(iter(experiment.model.layers), Layer()).activation
         changes["model.layers"] = [
-            {"units": layer, "activation": activation} if isinstance(layer, int) else layer
+            {"units": layer, "activation": usual} if isinstance(layer, int) else layer
             for layer in layers
         ]
+    if (activation := changes.pop("model.layers.activation", None)) is not None:
+        count = len(changes.get("model.layers", experiment.model.layers))
+        changes |= {f"model.layers.{index}.activation": activation for index in range(count)}
     return changed(experiment, copy.deepcopy(changes))
 
 

@@ -40,11 +40,16 @@ class Pool(Executor):
 
 
 def open_pool(jobs: int | None = None, scheduler: str = "", *, is_background: bool = False) -> Pool:
-    if jobs is not None and not 1 <= jobs <= MOST_JOBS:
-        raise InputError(f"give a number from 1 to {MOST_JOBS}, not {jobs}", "jobs")
+    require_jobs(jobs)
     if scheduler.strip():
         return ClusterPool(scheduler.strip(), jobs)
     return LocalPool(jobs or usable_cores(), is_background)
+
+
+def require_jobs(jobs: int | None) -> int | None:
+    if jobs is not None and not 1 <= jobs <= MOST_JOBS:
+        raise InputError(f"give a number from 1 to {MOST_JOBS}, not {jobs}", "jobs")
+    return jobs
 
 
 def usable_cores() -> int:

@@ -62,6 +62,13 @@ class Sweep:
     def seconds_left(self) -> float:
         return float(self._costs @ self._left) / max(1, min(self._slots, int(self._left.sum())))
 
+    @property
+    def may_stop_early(self) -> bool:
+        """At a goal or on converging, which the estimate cannot foresee."""
+        experiment = self.study.experiment
+        has_goal = experiment.evaluation is not None and experiment.evaluation.goal is not None
+        return has_goal or experiment.rule.family == "planning"
+
     def cancel(self) -> None:
         self._cancelled.set()
 

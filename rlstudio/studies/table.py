@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rlstudio.studies.analysis import Analysis, Row
 from rlstudio.studies.view import BANDS, MEASURES, SCORES, X_AXES, View
@@ -10,8 +10,10 @@ from rlstudio.studies.view import BANDS, MEASURES, SCORES, X_AXES, View
 
 class Column(NamedTuple):
     title: str
-    text: Callable[[Row], str]
-    order: Callable[[Row], float | str]
+    text: Callable[[Any], str]
+    order: Callable[[Any], Any]
+    short: str = ""
+    """A title for where room is tight."""
 
 
 def score_title(view: View) -> str:
@@ -32,10 +34,15 @@ def columns_of(analysis: Analysis) -> list[Column]:
     columns = [
         Column("Condition", lambda row: row.label, lambda row: row.label),
         Column("Runs", lambda row: f"{row.runs:,}", lambda row: row.runs),
-        Column(score_title(view), lambda row: number_text(row.score), lambda row: row.score),
+        Column(
+            score_title(view),
+            lambda row: number_text(row.score),
+            lambda row: row.score,
+            f"{SCORES[view.score]} score",
+        ),
     ]
     if view.band != "none" and any(row.runs > 1 for row in rows):
-        columns.append(Column(BANDS[view.band], _band_text, lambda row: row.low))
+        columns.append(Column(BANDS[view.band], _band_text, lambda row: row.low, "Band"))
     if not all(math.isnan(row.success) for row in rows):
         columns += [
             Column(f"{X_AXES[view.x]} to goal", _time_text, lambda row: row.time_to_goal),

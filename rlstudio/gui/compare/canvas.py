@@ -109,16 +109,22 @@ class Canvas(Plot):
         scaled: Any = np.log10 if chart.log_x else np.asarray
         for line in chart.lines:
             x, y = scaled(line.x), self._y(line.middle)
-            self._stroke(x.repeat(2), self._y(np.c_[line.low, line.high].ravel()), line.colour, "pairs", 1)
+            self._stroke(
+                x.repeat(2), self._y(np.c_[line.low, line.high].ravel()), line.colour, "pairs", 1
+            )
             if chart.is_joined:
                 self._stroke(x, y, line.colour)
             self._dots(x, y, line.colour)
             self._targets.append((x, y, line.members))
-        places = scaled([place for place, _ in chart.ticks] or np.concatenate([line.x for line in chart.lines]))
+        places = scaled(
+            [place for place, _ in chart.ticks] or np.concatenate([line.x for line in chart.lines])
+        )
         padding = 0.06 if chart.is_joined or not chart.ticks else 0.5 / max(len(places) - 1, 1)
         self.setXRange(places.min(), places.max(), padding=padding)
         if chart.ticks:
-            self.getAxis("bottom").setTicks([[(scaled(at).item(), name) for at, name in chart.ticks]])
+            self.getAxis("bottom").setTicks(
+                [[(scaled(at).item(), name) for at, name in chart.ticks]]
+            )
 
     def _heat_map(self, chart: HeatMap) -> None:
         tokens, scores = theme(), chart.scores
@@ -127,9 +133,17 @@ class Canvas(Plot):
         for (row, column), score in np.ndenumerate(scores):
             cell = QGraphicsPolygonItem(QPolygonF(QRectF(column, row, 1, 1)))
             cell.setPen(pen("surface", 2))
-            cell.setBrush(tokens.color("raised") if np.isnan(score) else QColor(*colours[row, column].tolist()))
+            cell.setBrush(
+                tokens.color("raised")
+                if np.isnan(score)
+                else QColor(*colours[row, column].tolist())
+            )
             self._add(cell)
-            ink = tokens.muted if np.isnan(score) else (DARK if shares[row, column] < 0.55 else LIGHT).text
+            ink = (
+                tokens.muted
+                if np.isnan(score)
+                else (DARK if shares[row, column] < 0.55 else LIGHT).text
+            )
             text = pg.TextItem(number_text(score), ink, anchor=(0.5, 0.5))
             text.setFont(tokens.font("body" if max(rows, columns) <= 8 else "caption"))
             text.setPos(column + 0.5, row + 0.5)

@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     from rlstudio.studies.study import Study
 
 
-def open_study(window: MainWindow, source: str | Path | Study, start: bool = False) -> CompareWorkspace:
+def open_study(
+    window: MainWindow, source: str | Path | Study, start: bool = False
+) -> CompareWorkspace:
     """A built-in study's name, a study's file or folder, or a study. Raises InputError."""
     workspace = cast("CompareWorkspace", window.show_workspace("compare"))
     workspace.open_study(str(source) if isinstance(source, Path) else source, start=start)

@@ -38,14 +38,20 @@ class ViewControls(QWidget):
                 field.setPlaceholderText("auto")
                 field.setFixedWidth(theme().px(76))
                 field.rejected.connect(lambda reason: self.refused.emit(InputError(reason)))
-            signal = getattr(field, "chosen", None) or getattr(field, "committed", None) or field.clicked
+            signal = (
+                getattr(field, "chosen", None) or getattr(field, "committed", None) or field.clicked
+            )
             signal.connect(lambda value, name=name: self._choose(name, value))
         self.more = Button("More", self._fold, icon="chevron-right", role="quiet")
-        first = row(*map(self._titled, ("y", "x", "smoothing", "average", "band")), column(None, self.more))
+        first = row(
+            *map(self._titled, ("y", "x", "smoothing", "average", "band")), column(None, self.more)
+        )
         for place, share in {0: 5, 1: 3, 3: 4, 4: 5}.items():
             first.setStretch(place, share)
         self.folded = QWidget()
-        self.folded.setLayout(row(*map(self._titled, ("score", "goal", "bottom", "top", "log")), None))
+        self.folded.setLayout(
+            row(*map(self._titled, ("score", "goal", "bottom", "top", "log")), None)
+        )
         self.setLayout(column(first, self.folded, spacing=XS))
         self.folded.hide()
 

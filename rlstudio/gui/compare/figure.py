@@ -19,16 +19,24 @@ _NBSP = "\N{NO-BREAK SPACE}"
 
 
 class FigureCard(Card):
+    is_printable = True
+    """A copy is the figure that an export would give, not a picture of the card."""
     changed = Signal()
     """Another figure, or other settings along its axes."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.tabs, self.controls, self.canvas = Segmented(FIGURES, tabs=True), ViewControls(), Canvas()
+        self.tabs, self.controls, self.canvas = (
+            Segmented(FIGURES, tabs=True),
+            ViewControls(),
+            Canvas(),
+        )
         self.across, self.down = Dropdown({}), Dropdown({})
         describe(self.across, "Across", "The setting along the horizontal axis.")
         describe(self.down, "Up", "The setting along the vertical axis.")
-        self.copy = Button("Copy", icon="copy", role="quiet", tip="Copy the figure, as it would be printed")
+        self.copy = Button(
+            "Copy", icon="copy", role="quiet", tip="Copy the figure, as it would be printed"
+        )
         self.export, self.exports = Button("Export", icon="download", role="quiet"), QMenu(self)
         self.export.setMenu(self.exports)
         self.legend = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)

@@ -36,7 +36,9 @@ def fill_studies(menu: QMenu, workspace: CompareWorkspace) -> None:
         add(menu, study.heading, functools.partial(workspace.open_safely, name), study.description)
     menu.addSeparator()
     earlier = menu.addMenu("Earlier studies")
-    files = [(file.stat().st_mtime, file) for file in user_folder("data").glob(f"studies/*/{STUDY_FILE}")]
+    files = [
+        (file.stat().st_mtime, file) for file in user_folder("data").glob(f"studies/*/{STUDY_FILE}")
+    ]
     for written, file in sorted(files, reverse=True)[:MOST_EARLIER]:
         when = time.strftime("%d %b %H:%M", time.localtime(written))
         title = f"{file.parent.name.rpartition('-')[0]}  –  {when}"

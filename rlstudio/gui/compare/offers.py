@@ -69,10 +69,14 @@ def suggested_values(experiment: Experiment, key: str) -> list[Any]:
         values = [value, *(words_of(found.field.annotation) if found.field else [])]
     else:
         middle = value.start if isinstance(value, Schedule) else value
-        middle = middle if isinstance(middle, int | float) and middle else 10 if found.is_whole else 0.1
+        middle = (
+            middle if isinstance(middle, int | float) and middle else 10 if found.is_whole else 0.1
+        )
         scaled = [middle / 5, middle, middle * (2 if 0.2 < middle < 1 else 5)]
         values = [round(each) if found.is_whole else float(f"{each:.4g}") for each in scaled]
         values = [value, *values[1:]] if isinstance(value, str) else values
     distinct = [each for at, each in enumerate(values) if each not in values[:at]]
     is_shorthand = key == "model.layers"
-    return [each for each in distinct if is_shorthand or not keys.refusal(experiment, {key: each})][:3]
+    return [each for each in distinct if is_shorthand or not keys.refusal(experiment, {key: each})][
+        :3
+    ]

@@ -15,7 +15,17 @@ from rlstudio.gui.compare.session import Session
 from rlstudio.gui.compare.vary import VaryRow
 from rlstudio.gui.text import sentence
 from rlstudio.gui.theme import XS, M, theme, themes
-from rlstudio.gui.widgets.basics import Button, Card, Divider, ElidedLabel, Label, clear, column, describe, row
+from rlstudio.gui.widgets.basics import (
+    Button,
+    Card,
+    Divider,
+    ElidedLabel,
+    Label,
+    clear,
+    column,
+    describe,
+    row,
+)
 from rlstudio.gui.widgets.number import parse_number
 from rlstudio.studies.naming import find_key, label_of
 from rlstudio.studies.pools import require_jobs, usable_cores
@@ -173,7 +183,9 @@ class PlanForm(Card):
 
     def _show_base(self) -> None:
         base = self.base
-        self.about.setText(base.description or f"Varies the settings of “{heading_of(base.experiment)}”.")
+        self.about.setText(
+            base.description or f"Varies the settings of “{heading_of(base.experiment)}”."
+        )
         clear(self._variants)
         for variant in base.variants:
             name = ElidedLabel(str(variant.get("name", "")) or label_of(variant) or "As it is")

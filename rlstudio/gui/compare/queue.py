@@ -28,8 +28,14 @@ class EntryRow(QWidget):
     def refresh(self) -> None:
         entry, tokens = self.entry, theme()
         done = entry.done
-        total = len(entry.results.groups) * entry.study.seeds if entry.results and entry.folder else done
-        title = self.title.fontMetrics().elidedText(entry.study.heading, Qt.TextElideMode.ElideRight, tokens.px(216))
+        total = (
+            len(entry.results.groups) * entry.study.seeds
+            if entry.results and entry.folder
+            else done
+        )
+        title = self.title.fontMetrics().elidedText(
+            entry.study.heading, Qt.TextElideMode.ElideRight, tokens.px(216)
+        )
         self.title.setText(title.replace("&", "&&"))
         is_picked = entry is self.session.shown and len(self.session.entries) > 1
         sheet = f"color: {tokens.accent}" if is_picked else ""
@@ -59,7 +65,9 @@ class EntryRow(QWidget):
         if entry.is_active:
             self.session.toggle_pause(entry)
         else:
-            self.session.start(entry.study.but(view=entry.view), entry.folder, entry.jobs, entry.scheduler)
+            self.session.start(
+                entry.study.but(view=entry.view), entry.folder, entry.jobs, entry.scheduler
+            )
 
     def _stop(self) -> None:
         (self.session.cancel if self.entry.is_active else self.session.remove)(self.entry)
@@ -82,7 +90,9 @@ class QueueCard(Card):
         self.hide()
 
     def _refresh(self) -> None:
-        entries = sorted(reversed(self.session.entries), key=lambda entry: entry.state in ("done", "stopped"))
+        entries = sorted(
+            self.session.entries[::-1], key=lambda entry: entry.state in ("done", "stopped")
+        )
         if entries != [each.entry for each in self.rows]:
             clear(self._list)
             self.rows = [EntryRow(self.session, entry) for entry in entries]

@@ -45,7 +45,12 @@ class ResultsPane(QSplitter):
         self._entry: Entry | None = None
         self._asked: tuple[Any, ...] = ()
         self._rest = QTimer(self, singleShot=True)
-        for signal in (session.changed, self.figure.changed, self.scores.drawn_changed, self._rest.timeout):
+        for signal in (
+            session.changed,
+            self.figure.changed,
+            self.scores.drawn_changed,
+            self._rest.timeout,
+        ):
             signal.connect(self._follow)
         self.figure.controls.chosen.connect(self._choose_view)
         self.figure.controls.refused.connect(report)
@@ -65,7 +70,14 @@ class ResultsPane(QSplitter):
         entry, figure = self.session.shown, self.figure
         if not entry or not entry.results:
             return ()
-        return entry.results, entry.view, figure.tabs.value, figure.keys, self.scores.drawn, entry.done
+        return (
+            entry.results,
+            entry.view,
+            figure.tabs.value,
+            figure.keys,
+            self.scores.drawn,
+            entry.done,
+        )
 
     def _choose_view(self, view: View) -> None:
         if self._entry:
@@ -122,11 +134,20 @@ class ResultsPane(QSplitter):
         self.scores.show_analysis(reading.analysis, {line.group: line.colour for line in lines})
 
 
-def _read(earlier: Analysis | None, results: Any, view: View, figure: str, keys: list[str], drawn: list[int]) -> Reading:
+def _read(
+    earlier: Analysis | None,
+    results: Any,
+    view: View,
+    figure: str,
+    keys: list[str],
+    drawn: list[int],
+) -> Reading:
     analysis = Analysis(results, view, earlier)
     varied = varied_keys(analysis)
     try:
         chart = chart_of(analysis, figure, [key for key in keys if key in varied], drawn)
         return Reading(analysis, varied, require_data(chart, analysis), "")
     except InputError as error:
-        return Reading(analysis, varied, None, error.reason.removeprefix("there is nothing to draw: "))
+        return Reading(
+            analysis, varied, None, error.reason.removeprefix("there is nothing to draw: ")
+        )

@@ -136,7 +136,9 @@ class Session(QObject):
             if not self.is_running:
                 self._previewed = sweep
                 check = functools.partial(sweep.check, self._local_pool(jobs))
-                self._planner.submit(check, if_newest(lambda _: told(sweep, True)), if_newest(refused))
+                self._planner.submit(
+                    check, if_newest(lambda _: told(sweep, True)), if_newest(refused)
+                )
 
         self._planner.submit(
             lambda: turn == self._turn and Sweep(study), if_newest(sized), if_newest(refused)

@@ -50,7 +50,9 @@ class _Items(QAbstractTableModel):
     def columnCount(self, parent: Any = None) -> int:
         return len(self.columns)
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole
+    ) -> Any:
         if orientation != Qt.Orientation.Horizontal or section >= len(self.columns):
             return None
         if role in (Role.DisplayRole, Role.ToolTipRole):
@@ -83,7 +85,11 @@ class Table(QTableView):
         self.setSortingEnabled(True)
 
     def show_items(self, columns: Sequence[Column], items: Sequence[Any]) -> None:
-        scrolled, header, metrics = self.verticalScrollBar().value(), self.horizontalHeader(), self.fontMetrics()
+        scrolled, header, metrics = (
+            self.verticalScrollBar().value(),
+            self.horizontalHeader(),
+            self.fontMetrics(),
+        )
         self.items.show(columns, items)
         self.verticalHeader().setDefaultSectionSize(theme().px(24))
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
@@ -127,6 +133,10 @@ class ScoresCard(Card):
         self.conditions.show_items(columns_of(analysis), analysis.rows)
         self._show_runs()
         self._mark()
+
+    def clear(self) -> None:
+        for table in (self.conditions, self.runs):
+            table.items.show((), ())
 
     def select(self, group: int) -> None:
         self.conditions.selectRow(self.conditions.items.order.index(group))
@@ -177,7 +187,9 @@ class ScoresCard(Card):
     def _about_condition(self, group: int, at: int, role: int) -> Any:
         if role == Role.DecorationRole and at == 0 and self._colours:
             return theme().color(self._colours.get(group, "border"))
-        return tooltip(self.conditions.items.items[group].label) if role == Role.ToolTipRole else None
+        return (
+            tooltip(self.conditions.items.items[group].label) if role == Role.ToolTipRole else None
+        )
 
     def _about_run(self, place: int, at: int, role: int) -> Any:
         outcome = self.runs.items.items[place].outcome

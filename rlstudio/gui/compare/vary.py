@@ -36,13 +36,17 @@ class VaryRow(QWidget):
         self.error = Label(role="error", wrap=True)
         self.remove = Button("", self.removed.emit, icon="x", role="quiet", tip="Stop varying this")
         describe(self.setting, "Setting to vary")
-        describe(self.kind, "Kind of values", "Random settings are drawn together: a random search.")
+        describe(
+            self.kind, "Kind of values", "Random settings are drawn together: a random search."
+        )
         describe(self.values, "Values", "With commas between. An architecture is like [64, 64].")
         for field, name in ((self.low, "From"), (self.high, "To"), (self.size_field, "How many")):
             describe(field, name)
         self._spread = QWidget()
         between = [Label(word, "small") for word in ("to", "×")]
-        self._spread.setLayout(row(self.low, between[0], self.high, between[1], self.size_field, spacing=XS))
+        self._spread.setLayout(
+            row(self.low, between[0], self.high, between[1], self.size_field, spacing=XS)
+        )
         self.size_field.setFixedWidth(theme().px(48))
         self.kind.setFixedWidth(theme().px(106))
         head = row(self.setting, self.kind, self.remove, spacing=XS)
@@ -60,7 +64,9 @@ class VaryRow(QWidget):
 
     def offer(self, experiment: Experiment) -> None:
         self._experiment, titles = experiment, variable_settings(experiment)
-        self.setting.set_options(titles | {self.key: titles.get(self.key, find_key(self.key).title)})
+        self.setting.set_options(
+            titles | {self.key: titles.get(self.key, find_key(self.key).title)}
+        )
         self.setting.set_value(self.key)
 
     def given(self) -> Any:
@@ -83,7 +89,10 @@ class VaryRow(QWidget):
             spread = Spread.parse(given, self.key)
             listed = suggested_values(self._experiment, self.key)
         else:
-            listed, numbers = given, [each for each in given if type(each) in (int, float)] or [0.1, 1]
+            listed, numbers = (
+                given,
+                [each for each in given if type(each) in (int, float)] or [0.1, 1],
+            )
             spread = Spread("list", min(numbers), max(numbers), 5)
         self.values.setText(values_text(listed))
         self.values.setCursorPosition(0)

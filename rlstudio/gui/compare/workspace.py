@@ -100,7 +100,9 @@ class CompareWorkspace(QWidget):
         if start:
             self.session.start(study, folder)
         elif folder:
-            self.opener.submit(lambda: open_results(folder), functools.partial(self._add_stored, folder))
+            self.opener.submit(
+                lambda: open_results(folder), functools.partial(self._add_stored, folder)
+            )
 
     def follow_train(self) -> None:
         self.follows_train = True
@@ -140,7 +142,9 @@ class CompareWorkspace(QWidget):
             window.open(trial.path)
             return
         title = f"{group.label}, seed {trial.outcome.seed}"[:200]
-        experiment = group.experiment.model_copy(update={"seed": trial.outcome.seed, "title": title})
+        experiment = group.experiment.model_copy(
+            update={"seed": trial.outcome.seed, "title": title}
+        )
         document.open(experiment)
         document.set_speed(None)
         document.play(functools.partial(_repeat, trial))
@@ -195,7 +199,9 @@ class CompareWorkspace(QWidget):
         every = results.trials() if results else ()
         if failed := [(group, t.outcome) for group, t in every if t.outcome.status == "failed"]:
             group, first = failed[0]
-            text = f"Failed runs: {len(failed):,}, the first with {group.label} and seed {first.seed}."
+            text = (
+                f"Failed runs: {len(failed):,}, the first with {group.label} and seed {first.seed}."
+            )
             self.main.notice.tell(f"{text} Run tries them again.", "warning", details=first.message)
 
 

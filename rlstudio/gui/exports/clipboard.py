@@ -46,8 +46,7 @@ def _figure_at(window: MainWindow, at: QPoint) -> QWidget | None:
 
 
 def _copy(window: MainWindow, figure: QWidget | None) -> None:
-    is_printed = figure is None or getattr(figure, "is_printable", False)
-    if figure is None or is_printed:
+    if figure is None or getattr(figure, "is_printable", False):
         from rlstudio.gui.exports.commands import Exporter
 
         Exporter.of(window).copy_figure()

@@ -97,7 +97,9 @@ class Exporter(QObject):
             else:
                 from rlstudio.exports.weights import weights_bytes
 
-                window.document.call(weights_bytes, lambda data: write(lambda: write_bytes(path, data)))
+                window.document.call(
+                    weights_bytes, lambda data: write(lambda: write_bytes(path, data))
+                )
         except InputError as error:
             self._report(error)
 
@@ -136,7 +138,9 @@ class Exporter(QObject):
             raise InputError("That is exported from one run; click a run to open it in Train")
         if kind == "settings":
             return f"{file_stem(compare.study().heading)}.study.toml"
-        return file_stem((compare.plan.base if kind == "script" else self._reading().analysis.study).heading)
+        return file_stem(
+            (compare.plan.base if kind == "script" else self._reading().analysis.study).heading
+        )
 
     def _experiment(self) -> Any:
         """In Compare, that of the selected condition."""
@@ -168,7 +172,9 @@ class Exporter(QObject):
             else:
                 use(lambda: gif_bytes(frames, milliseconds))
 
-        self.window.document.call(play_episode, lambda played: paint([], paint_frames(played[0]), played[1]))
+        self.window.document.call(
+            play_episode, lambda played: paint([], paint_frames(played[0]), played[1])
+        )
 
     def _report(self, error: Exception) -> None:
         self.window.status.say("")
@@ -189,4 +195,6 @@ def _choose(kind: str, window: MainWindow) -> None:
     Exporter.of(window).choose(kind)
 
 
-figure, data, report, episode, weights, settings, script = (functools.partial(_choose, kind) for kind in KINDS)
+figure, data, report, episode, weights, settings, script = (
+    functools.partial(_choose, kind) for kind in KINDS
+)
