@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 
 from rlstudio import __version__
 from rlstudio.errors import InputError
+from rlstudio.gui.desktop import attend
 from rlstudio.gui.files import opener_for
 from rlstudio.gui.preferences import Preferences
 from rlstudio.gui.theme import apply_theme
@@ -67,6 +68,7 @@ def open_window(source: str | None) -> int:
     if sys.platform == "linux" and not any(map(os.environ.get, screens)):
         raise InputError("there is no display for the window; `rlstudio run` trains without one")
     window = start(source)
+    attend(window)
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, lambda *_: QTimer.singleShot(0, window.close))
     status = application().exec()

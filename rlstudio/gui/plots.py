@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rlstudio.experiment.experiment import Experiment
 from rlstudio.experiment.keys import settings_of
-from rlstudio.gui.chart import Chart, Line, Panel
+from rlstudio.gui.chart import Chart
 from rlstudio.gui.document import Document
 from rlstudio.gui.naming import COSMETIC, change_text, counts_sweeps, setting_text
+from rlstudio.gui.panels import Panel, panels_for
 from rlstudio.gui.theme import M, themes
 from rlstudio.gui.view import View
 from rlstudio.gui.widgets.basics import clear, describe, row
@@ -20,66 +20,6 @@ if TYPE_CHECKING:
     from rlstudio.engine.snapshot import Snapshot
 
 MOST_MARKERS = 12
-
-RETURN = Panel(
-    "Return",
-    "The total reward of each training episode, its recent mean, and the mean of greedy episodes "
-    "played apart from training. Grey curves are earlier runs; dashed lines are your live changes.",
-    (
-        Line("return", 0, "smoothed", smoothed=True),
-        Line("greedy_return", 1, "greedy"),
-        Line("raw_return", 0, "raw", faint=True),
-    ),
-)
-_RMS_ERROR = Panel(
-    "RMS error",
-    "The root of the mean squared distance from the true values, at each evaluation.",
-    (Line("rms_error", 0),),
-)
-_LOSS = Panel(
-    "Loss",
-    "How far values are from their targets, on a logarithmic scale. Targets move as the agent "
-    "learns, so a loss that does not fall is usual.",
-    (Line("loss", 3, smoothed=True), Line("loss", 3, faint=True)),
-    log=True,
-)
-_MAX_Q = Panel(
-    "Max Q",
-    "The value of the best action, in the states that the agent visits.",
-    (Line("value", 2, smoothed=True), Line("value", 2, faint=True)),
-)
-_VALUE = _MAX_Q._replace(title="Value", help="The estimated value of the states being visited.")
-_EPSILON = Panel("Epsilon", "The chance of a random action.", (Line("exploration", 6),))
-_TEMPERATURE = _EPSILON._replace(title="Temperature", help="Higher is more random; 0 is greedy.")
-_ENTROPY = Panel(
-    "Entropy",
-    "How undecided the policy is. It is 0 when one action is certain.",
-    (Line("exploration", 6, smoothed=True),),
-)
-_CHANGE = Panel(
-    "Largest change",
-    "The most that any state's value moved in a sweep, on a logarithmic scale.",
-    (Line("loss", 0),),
-    log=True,
-)
-_SWEPT_VALUE = Panel(
-    "Value of the start", "The value of the start after each sweep.", (Line("value", 2),)
-)
-
-
-def panels_for(experiment: Experiment) -> tuple[Panel, ...]:
-    family = experiment.rule.family
-    if family == "planning":
-        return _CHANGE, _SWEPT_VALUE
-    if family == "prediction":
-        is_judged = experiment.evaluation and experiment.observations == "finite"
-        return (_RMS_ERROR, _VALUE, _LOSS) if is_judged else (_VALUE, _LOSS)
-    if family == "policy":
-        return RETURN, _LOSS, _VALUE, _ENTROPY
-    if "exploration" not in experiment.rule.uses:
-        return RETURN, _LOSS, _MAX_Q
-    is_boltzmann = experiment.exploration.kind == "boltzmann"
-    return RETURN, _LOSS, _MAX_Q, _TEMPERATURE if is_boltzmann else _EPSILON
 
 
 class PlotsView(View):

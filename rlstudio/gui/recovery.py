@@ -6,7 +6,6 @@ import contextlib
 import copy
 import time
 import uuid
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,7 +23,9 @@ if TYPE_CHECKING:
     from rlstudio.gui.window import MainWindow
 
 AUTOSAVE_SECONDS = 20
-MOST_KEPT = 8
+MOST_KEPT = 12
+CHECKPOINTS_KEPT = 12
+_OFFER = "A run from last time was not saved"
 
 
 class Recovery(QObject):
@@ -37,15 +38,14 @@ class Recovery(QObject):
         self._id = uuid.uuid4().hex
         self._lock = self._lock_of(self._id)
         self._written: dict[Keeper, object] = {}
-        self._writer = ThreadPoolExecutor(1, "autosave")
-        self._writing: Future[None] | None = None
         self._timer = QTimer(self, interval=AUTOSAVE_SECONDS * 1000)
-        self._timer.timeout.connect(self._autosave)
+        self._timer.timeout.connect(self.save_now)
 
     def start(self) -> None:
         """Begin autosaving, and offer the newest run that has not been offered before."""
         self._timer.start()
         self.document.run_changed.connect(self._autosave_earlier)
+        self.document.state_changed.connect(self._withdraw_offer)
         left = self.left_behind()
         for path in left[MOST_KEPT:]:
             with contextlib.suppress(OSError):
@@ -54,7 +54,7 @@ class Recovery(QObject):
         if left and left[0].name != preferences.text("offered") and (name := _describe(left[0])):
             preferences.setValue("offered", left[0].name)
             offer = {"Recover it": lambda: self.recover(left[0])}
-            self.window.notice.tell(f"A run from last time was not saved: {name}.", "info", offer)
+            self.window.notice.tell(f"{_OFFER}: {name}.", "info", offer)
 
     def left_behind(self) -> list[Path]:
         """The files of windows that have gone, newest first."""
@@ -87,35 +87,28 @@ class Recovery(QObject):
         return self._file(self.document.keeper)
 
     def save_all(self) -> None:
-        self._autosave_earlier()
-        self.save_now()
+        self._autosave_earlier(CHECKPOINTS_KEPT)
+        self._save(self.document.keeper, CHECKPOINTS_KEPT)
 
     def close(self) -> None:
         """Call after `save_all`, once the document is closed."""
         self._timer.stop()
-        self._writer.shutdown()
         for keeper in self._written:
             if keeper.is_saved:
                 with contextlib.suppress(OSError):
                     self._file(keeper).unlink()
         self._lock.unlock()
 
-    def _autosave(self) -> None:
-        if self._writing and not self._writing.done():
-            return
-        if self._writing and (error := self._writing.exception()):
-            self._written.clear()
-            self.window.status.say(f"Autosave failed: {error}")
-        self.save_now()
-
-    def _autosave_earlier(self) -> None:
+    def _autosave_earlier(self, checkpoints: int = 0) -> None:
         for version in self.document.history.last_of_each_run()[1:2]:
             if version.keeper.steps:
-                self._save(version.keeper)
+                self._save(version.keeper, checkpoints)
 
-    def _save(self, keeper: Keeper) -> None:
-        is_moving = self.document.playing and keeper is self.document.keeper
-        mark = (keeper.steps, self.document.experiment if keeper is self.document.keeper else None)
+    def _save(self, keeper: Keeper, checkpoints: int = 0) -> None:
+        """Checkpoints only make rewinding quick, so few are kept, and while training none."""
+        is_open = keeper is self.document.keeper
+        mark = (keeper.steps, checkpoints, self.document.experiment if is_open else None)
+        is_moving = is_open and self.document.playing
         if not is_moving and (keeper.is_saved or self._written.get(keeper) == mark):
             return
         self._written[keeper], file = mark, self._file(keeper)
@@ -124,17 +117,26 @@ class Recovery(QObject):
         if not self._lock.isLocked():
             self._lock.tryLock(0)
 
-        def capture(_run: object) -> None:
+        def write(_run: object) -> None:
             from rlstudio.storage.runs import save_run
 
             brief = copy.copy(keeper.open())
-            brief.timeline = copy.copy(brief.timeline)
-            brief.timeline.checkpoints = {}
+            brief.timeline = timeline = copy.copy(brief.timeline)
+            held = list(timeline.checkpoints.items())
+            stride = len(held) // (checkpoints + 1) + 1
+            timeline.checkpoints = dict(held[stride - 1 :: stride])
             save_run(brief, file)
 
-        self.document.call(
-            capture, failed=lambda error: self.window.status.say(f"Autosave failed: {error}")
-        )
+        def failed(error: Exception) -> None:
+            self._written[keeper] = None
+            self.window.status.say(f"Autosave failed: {error}")
+
+        self.document.call(write, failed=failed)
+
+    def _withdraw_offer(self) -> None:
+        """Whoever plays has moved on. The run stays in the File menu."""
+        if self.document.playing and self.window.notice.message.text().startswith(_OFFER):
+            self.window.notice.hide()
 
     def _file(self, keeper: Keeper) -> Path:
         return self.folder / f"{self._id}-{id(keeper)}.rlrun"

@@ -21,7 +21,8 @@ def take_screenshot(
     application()
     apply_theme(theme)
     window = window_for(source)
-    document, failures = window.document, []
+    document = window.document
+    failures: list[Exception] = []
     document.failed.connect(failures.append)
     try:
         window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)

@@ -59,8 +59,10 @@ class Theme:
 
     def color(self, token: str | int, alpha: float = 1.0) -> QColor:
         """A token by its name, or a series colour by its number."""
-        is_series = isinstance(token, int)
-        color = QColor(self.series[token % len(self.series)] if is_series else getattr(self, token))  # type: ignore[operator, arg-type]
+        if isinstance(token, int):
+            color = QColor(self.series[token % len(self.series)])
+        else:
+            color = QColor(getattr(self, token))
         color.setAlphaF(alpha)
         return color
 

@@ -137,7 +137,7 @@ class TopBar(QFrame):
         self.speed.blockSignals(False)
         self.speed_label.setText(f"{compact(document.speed)}/s" if document.speed else "Max")
         self.speed_label.setFixedWidth(tokens.px(44))
-        controls = {
+        controls: dict[str, list[QWidget]] = {
             "action.presets": [self.picker],
             "action.speed": [self.speed, self.speed_label],
             **{f"workspace.{name}": [button] for name, button in self.workspaces.buttons.items()},

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QMenu, QPushButton
 from rlstudio.errors import InputError
 from rlstudio.experiment.keys import changed
 from rlstudio.gui import registry
-from rlstudio.gui.chart import trailing_mean
 from rlstudio.gui.host import ViewHost
 from rlstudio.gui.menus import fill_presets
+from rlstudio.gui.panels import trailing_mean
 from rlstudio.gui.screenshot import take_screenshot
 from rlstudio.gui.theme import THEMES, theme
 from rlstudio.gui.view import View
