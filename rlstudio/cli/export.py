@@ -4,7 +4,7 @@ import argparse
 import contextlib
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rlstudio.cli.options import (
     SOURCE_HELP,
@@ -32,7 +32,13 @@ from rlstudio.studies.view import AVERAGES, BANDS, MEASURES, SCORES, X_AXES, Vie
 if TYPE_CHECKING:
     from rlstudio.engine.run import Run
 
-_CHOICES = {"y": MEASURES, "x": X_AXES, "average": AVERAGES, "band": BANDS, "score": SCORES}
+_CHOICES: dict[str, dict[str, Any]] = {
+    "y": MEASURES,
+    "x": X_AXES,
+    "average": AVERAGES,
+    "band": BANDS,
+    "score": SCORES,
+}
 
 
 def declare(parser: argparse.ArgumentParser) -> None:

@@ -54,7 +54,7 @@ def write_csv(analysis: Analysis, file: TextIO) -> None:
                 for row in _rows(curves, [name for name in names if name in curves], measures)
             ]
             # A run that ended before its first point is still counted.
-            writer.writerows(rows or [run + [""] * (len(header) - len(run))])
+            writer.writerows(rows or [(*run, *[""] * (len(header) - len(run)))])
 
 
 def _rows(curves: dict[str, Curve], own: list[str], measures: list[str]) -> Iterator[Any]:

@@ -130,7 +130,7 @@ def _curves(axes: Axes, chart: Curves) -> list[Any]:
         axes.axvline(at, color=MUTED, linewidth=0.7, linestyle=":")
         if len(chart.marks) <= MOST_NAMED_MARKS:
             note = textwrap.shorten(text, 40)
-            place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
+            place: Any = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
             axes.annotate(note, (at, 0.02), (-2, 0), rotation=90, ha="right", size=7.5, **place)
     return handles
 
@@ -166,7 +166,7 @@ def _heat_map(figure: Figure, axes: Axes, chart: HeatMap) -> None:
     axes.spines[:].set_visible(False)
     if max(chart.scores.shape) <= 10:
         for (row, column), score in np.ndenumerate(chart.scores):
-            colour = "white" if np.isfinite(score) and cells.norm(score) < 0.55 else INK
+            colour = "white" if np.isfinite(score) and np.less(cells.norm(score), 0.55) else INK
             axes.text(
                 column + 0.5,
                 row + 0.5,

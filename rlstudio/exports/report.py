@@ -33,7 +33,9 @@ def report_html(analysis: Analysis, first: Chart) -> str:
     if not runs:
         raise InputError("there is nothing to report: no run has finished")
     header, *rows = cells_of(analysis)
-    is_swept = bool(study.vary or study.variants) or len(runs) == study.seeds > 1
+    is_swept = bool(
+        study.vary or study.variants or (runs[1:] and not groups[1:] and not runs[0][1].path)
+    )
     backends = {
         trials[0].details().get("backend") for trials in analysis.trials[:MOST_ROWS] if trials
     }

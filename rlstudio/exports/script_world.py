@@ -20,7 +20,7 @@ _NAME = "environment.name"
 
 class ScriptWorld(NamedTuple):
     time_limit: int
-    actions: int
+    action_names: tuple[str, ...]
     sizes: tuple[int, ...]
     """Of the parts of a finite observation. Empty where it is continuous."""
     low: list[float]
@@ -30,7 +30,6 @@ class ScriptWorld(NamedTuple):
     table: dict[int, tuple[str, list[list[tuple[Any, ...]]]]]
     """For a world of our own: each state's name, and the outcomes of each action there."""
     starts: dict[int, float]
-    action_names: tuple[str, ...]
 
 
 def script_world(experiment: Experiment) -> ScriptWorld:
@@ -40,16 +39,9 @@ def script_world(experiment: Experiment) -> ScriptWorld:
     layout = make_world(environment, Random(0, "script")).layout
     if len(layout.shape) > 1:
         raise cannot("A world of pixels", _NAME)
-    world = ScriptWorld(
-        environment.time_limit or layout.time_limit,
-        layout.actions,
-        (layout.states,),
-        *([round(bound, 6) for bound in side.tolist()] for side in (layout.low, layout.high)),
-        options={},
-        table={},
-        starts={},
-        action_names=layout.action_names,
-    )  # type: ignore[misc]
+    low, high = (side.round(6).tolist() for side in (layout.low, layout.high))
+    limit = environment.time_limit or layout.time_limit
+    world = ScriptWorld(limit, layout.action_names, (layout.states,), low, high, {}, {}, {})
     if layout.table and (environment.map is not None or environment.transitions):
         starts = {
             state: chance for state, chance in enumerate(layout.table.start.tolist()) if chance
@@ -57,7 +49,8 @@ def script_world(experiment: Experiment) -> ScriptWorld:
         return world._replace(table=_written_out(layout.table), starts=starts)
     options = _options(environment)
     with gymnasium.make(environment.name, **options) as made:
-        return world._replace(options=options, sizes=_sizes(made))
+        sizes = _sizes(made)
+    return world._replace(options=options, sizes=sizes)
 
 
 def cannot(part: str, key: str) -> InputError:

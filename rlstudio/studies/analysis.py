@@ -62,11 +62,12 @@ class Analysis:
         self.study, self.groups = results.study, results.groups
         self.view = view = (view or results.study.view).resolved(results.groups[0].experiment)
         self.trials = [group.in_order() for group in self.groups]
+        self.smoothing = view.smoothing or self._suitable_smoothing()
         longest = max((self._end(trial) for trials in self.trials for trial in trials), default=0)
         # A power of two, so that it seldom changes while runs arrive.
         width = 2.0 ** math.ceil(math.log2(max(longest, 1e-6) / MOST_POINTS))
         self._width = width if view.x == "seconds" else max(width, 1.0)
-        self._key = self._width, view.y, view.x, view.smoothing, view.score, view.goal
+        self._key = self._width, view.y, view.x, self.smoothing, view.score, view.goal
         known = earlier._traces if earlier and earlier._key == self._key else {}
         self._traces: dict[Trial, Trace] = {
             trial: known.get(trial) or self._trace(trial)
@@ -94,9 +95,9 @@ class Analysis:
         ends = [self._end(trial) for trial in trials]
         x = np.minimum(np.arange(self._bins(max(ends))) * self._width, max(ends))
         table = np.empty((len(trials), len(x)), np.float32)
-        for row, trial in zip(table, trials, strict=True):
+        for cells, trial in zip(table, trials, strict=True):
             values = self._traces[trial].values
-            row[: len(values)], row[len(values) :] = values, values[-1]
+            cells[: len(values)], cells[len(values) :] = values, values[-1]
         first = int(np.isnan(table).sum(axis=1).max())
         x, row = x[first:], self.rows[group]
         whole = int(np.searchsorted(x, min(ends), "right"))
@@ -106,6 +107,14 @@ class Analysis:
         )
         label = f"{row.label} ({notes})" if notes else row.label
         return Line(group, label, x, *self._estimate(table[:, first:]), whole)
+
+    def _suitable_smoothing(self) -> int:
+        """Single episodes are noisy; the fewer the seeds and the longer the runs, the wider."""
+        counts = [trial.outcome.episodes for trials in self.trials for trial in trials[:1]]
+        if not counts or not MEASURES[self.view.y].is_by_episode:
+            return 1
+        room = np.median(counts) / 20 / math.sqrt(self.study.seeds)
+        return max(size for size in (1, 5, 10, 20, 50, 100, 500, 1000) if size <= max(room, 1))
 
     def _estimate(self, samples: np.ndarray) -> Estimate:
         return estimate(samples, self.view.average, self.view.band)
@@ -131,10 +140,10 @@ class Analysis:
             x = np.interp(curve.steps, clock.steps, clock.values)
         else:
             return Trace(NO_CURVE.values, score, math.inf)
-        smooth = trailing_mean(curve.values, view.smoothing)
+        smooth = trailing_mean(curve.values, self.smoothing)
         if view.goal is not None:
             is_met = smooth <= view.goal if measure.lower_is_better else smooth >= view.goal
-            is_met[: view.smoothing - 1] = False  # a part of a window is not yet its mean
+            is_met[: self.smoothing - 1] = False  # a part of a window is not yet its mean
             reached_at = float(x[is_met.argmax()]) if is_met.any() else math.inf
         return Trace(self._binned(x, smooth, end), score, reached_at)
 

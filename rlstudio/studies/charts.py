@@ -106,10 +106,10 @@ def curves_chart(analysis: Analysis, chosen: Sequence[int] = ()) -> Curves:
     y_range = _y_range(lines, view, may_crop=True)
     if any(((line.middle < y_range[0]) | (line.middle > y_range[1])).any() for line in lines):
         notes.append("Some points are off the scale.")
-    if view.smoothing > 1:
+    if analysis.smoothing > 1:
         points = "evaluations" if measure.is_evaluated else "episodes"
         points = "points" if view.y in ("loss", "value") else points
-        notes.append(f"Trailing mean of {view.smoothing:,} {points}.")
+        notes.append(f"Trailing mean of {analysis.smoothing:,} {points}.")
     if any(line.whole < len(line.x) for line in lines):
         notes.append("Dashed where some runs have ended; each keeps its last value.")
     if len(shown) < len(groups):
@@ -163,7 +163,7 @@ def sensitivity_chart(analysis: Analysis, key: str) -> Sensitivity:
     if not is_joined and len(series) > 1:
         series = {"": [at for each in series.values() for at in each]}
         notes.append("Each point is one condition; other settings vary too.")
-    lines = []
+    lines: list[Line] = []
     for label, members in series.items():
         x = np.array([places[levels.of_group[at]] for at in members], float)
         middle, low, high = np.array([rows[at][2:5] for at in members]).T

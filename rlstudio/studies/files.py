@@ -1,5 +1,6 @@
 """Studies as TOML, and the ones that ship with the app."""
 
+import contextlib
 import hashlib
 from pathlib import Path
 from typing import Any
@@ -68,6 +69,16 @@ def study_text(study: Study) -> str:
 def write_study(study: Study, path: Path) -> None:
     with replacing(path) as file:
         file.write(study_text(study).encode())
+
+
+def keep_study(study: Study, folder: Path) -> None:
+    """A file that already says the same stays, with its comments."""
+    path = folder / STUDY_FILE
+    with contextlib.suppress(InputError):
+        if read_study(path) == study:
+            path.touch()
+            return
+    write_study(study, path)
 
 
 def default_folder(study: Study) -> Path:

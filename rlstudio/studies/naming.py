@@ -40,7 +40,8 @@ class Key(NamedTuple):
 @functools.lru_cache(maxsize=1024)
 def find_key(key: str) -> Key:
     kind: type[Section] = Experiment
-    steps, title, field = [], key, None
+    steps: list[str] = []
+    title, field = key, None
     for step in key.strip().split("."):
         name = next((name for name in kind.model_fields if plain(name) == plain(step)), None)
         if name:

@@ -140,12 +140,10 @@ def results_of(singles: Sequence[Group]) -> Results:
         group.label = label if is_clear else path.stem if path and groups[1:] else group.label
     first = singles[0]
     title = first.label if all(single.label == first.label for single in singles) else "Saved runs"
-    # Single runs are noisy, so they start smoothed over about a thirtieth of their episodes.
-    episodes = min(single.trials[0].outcome.episodes for single in singles)
-    window = max(n for n in (1, 5, 10, 20, 50, 100, 500, 1000) if n <= max(1, episodes / 30))
-    is_noisy = View().resolved(first.experiment).y == "return"
-    view = View(smoothing=window if is_noisy else 1)
-    return Results(Study(title=title[:200], experiment=first.experiment, view=view), groups)
+    seeds = max(len(group.trials) for group in groups)
+    view = View(y="return") if View().resolved(first.experiment).y == "greedy_return" else View()
+    study = Study(title=title[:200], experiment=first.experiment, seeds=seeds, view=view)
+    return Results(study, groups)
 
 
 def _differing_keys(experiments: Sequence[Experiment]) -> list[str]:

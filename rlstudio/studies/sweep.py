@@ -14,7 +14,7 @@ import numpy as np
 from rlstudio.errors import InputError
 from rlstudio.studies import jobs
 from rlstudio.studies.conditions import conditions_of
-from rlstudio.studies.files import STUDY_FILE, default_folder, find_study, write_study
+from rlstudio.studies.files import default_folder, find_study, keep_study
 from rlstudio.studies.pools import Pool, open_pool
 from rlstudio.studies.records import Record
 from rlstudio.studies.results import Results, Trial, stored_results
@@ -107,7 +107,7 @@ class Sweep:
         except OSError as error:
             raise InputError(f"cannot make the folder {folder}: {error.strerror}") from None
         self._store = Store(folder)
-        write_study(self.study, folder / STUDY_FILE)
+        keep_study(self.study, folder)
         results = stored_results(self.study, self.conditions, self._store, str(self._setup))
         for group in results.groups:
             group.trials = [trial for trial in group.trials if trial.outcome.status != "failed"]

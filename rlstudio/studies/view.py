@@ -11,12 +11,13 @@ class Measure(NamedTuple):
     is_evaluated: bool = False
     """Comes from evaluations, apart from training."""
     lower_is_better: bool = False
+    is_by_episode: bool = False
 
 
 MEASURES = {
-    "return": Measure("Training return"),
-    "discounted_return": Measure("Discounted training return"),
-    "length": Measure("Episode length", lower_is_better=True),
+    "return": Measure("Training return", is_by_episode=True),
+    "discounted_return": Measure("Discounted training return", is_by_episode=True),
+    "length": Measure("Episode length", lower_is_better=True, is_by_episode=True),
     "greedy_return": Measure("Greedy return", is_evaluated=True),
     "greedy_discounted_return": Measure("Discounted greedy return", is_evaluated=True),
     "greedy_length": Measure("Greedy episode length", is_evaluated=True, lower_is_better=True),
@@ -49,8 +50,8 @@ class View(Section):
     x: Literal["auto", "steps", "episodes", "seconds"] = setting(
         "auto", "Against", "What the horizontal axis counts."
     )
-    smoothing: int = setting(
-        1, "Trailing mean", "Each point is the mean of this many, up to it.", ge=1, le=10**6
+    smoothing: int | None = setting(
+        None, "Trailing mean", "Each point is the mean of this many, up to it.", ge=1, le=10**6
     )
     average: Average = setting("mean", "Average", "How the seeds are combined.")
     band: Band = setting("bootstrap", "Band", "What the shading around the average shows.")
@@ -72,7 +73,7 @@ class View(Section):
         if y == self.y:
             return self
         old, new = (MEASURES.get(name, MEASURES["return"]) for name in (self.y, y))
-        smoothing = self.smoothing if old.is_evaluated == new.is_evaluated else 1
+        smoothing = self.smoothing if old.is_by_episode and new.is_by_episode else None
         kept = {name: getattr(self, name) for name in ("x", "average", "band", "score")}
         return View(y=y, smoothing=smoothing, **kept)
 
@@ -81,6 +82,8 @@ class View(Section):
         family = experiment.rule.family
         acts = family != "planning" and experiment.learner.rule != "expected-sweeps"
         y = "return" if acts else "value"
+        if experiment.evaluation and experiment.evaluation.goal is not None:
+            y = "greedy_return"  # the measure that such runs stop on
         if family == "prediction" and experiment.evaluation and experiment.observations == "finite":
             y = "rms_error"
         by_episodes = acts and experiment.episodes and not experiment.steps

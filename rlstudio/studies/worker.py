@@ -30,6 +30,7 @@ def serve(connection: Connection, held: Any, is_background: bool) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with contextlib.suppress(EOFError, ConnectionError):
         connection.send("ready")
+        reply: tuple[Any, Exception | None]
         while True:
             function, arguments = connection.recv()
             try:

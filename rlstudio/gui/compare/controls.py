@@ -26,7 +26,7 @@ class ViewControls(QWidget):
         self.fields: dict[str, Any] = {
             "y": Dropdown({name: measure.title for name, measure in MEASURES.items()}),
             "x": Dropdown(X_AXES),
-            "smoothing": NumberField(whole=True),
+            "smoothing": NumberField(whole=True, optional=True),
             "average": Dropdown(AVERAGES),
             "band": Dropdown(BANDS),
             "score": Dropdown(SCORES),

@@ -15,7 +15,7 @@ _LEFT_OUT = (
     "model.features.values",
     "model.initial_weights",
 )
-_USUAL = {
+_USUAL: dict[str, list[Any]] = {
     "model.layers": [[16], [64], [64, 64]],
     "learner.discount": [0.9, 0.99, 1.0],
     "learner.trace_decay": [0.0, 0.5, 0.9],

@@ -76,8 +76,9 @@ class PlanForm(Card):
                 None,
             )
         )
-        scroll = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        scroll = QScrollArea(widgetResizable=True)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroll.setWidget(content)
         for part in (self.picker, scroll, self.error, self.cost, self.run):
             self.body.addWidget(part, int(part is scroll))
@@ -178,6 +179,7 @@ class PlanForm(Card):
         self.reconsider()
 
     def _drop_variant(self, dropped: dict[str, Any]) -> None:
+        self.folder = None
         self.base = self.base.but(variants=[v for v in self.base.variants if v is not dropped])
         self._show_base()
 
@@ -195,6 +197,7 @@ class PlanForm(Card):
             line.setStretch(0, 1)
             self._variants.addLayout(line)
         self.show_error(None)
+        self.cost.setText(" ")
         self._restyle()
         self.reconsider()
 

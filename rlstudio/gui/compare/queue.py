@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QScrollArea, QSizePolicy, QWidget
 
 from rlstudio.gui.compare.session import Entry, Session
-from rlstudio.gui.theme import XS, S, theme
+from rlstudio.gui.theme import XS, S, theme, themes
 from rlstudio.gui.widgets.basics import Button, Card, ElidedLabel, clear, column, describe, row
 from rlstudio.studies.sweep import duration_text
 
@@ -81,18 +81,19 @@ class QueueCard(Card):
         self._list = column(spacing=S)
         self._content = QWidget()
         self._content.setLayout(self._list)
-        self._scroll = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._scroll.setWidget(self._content)
         self._scroll.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.body.addWidget(self._scroll)
         self.setAccessibleName("Queue")
         session.changed.connect(self._refresh)
+        themes.changed.connect(self._refresh)
         self.hide()
 
     def _refresh(self) -> None:
-        entries = sorted(
-            self.session.entries[::-1], key=lambda entry: entry.state in ("done", "stopped")
-        )
+        active = [entry for entry in self.session.entries if entry.is_active]
+        entries = active + [entry for entry in self.session.entries[::-1] if not entry.is_active]
         if entries != [each.entry for each in self.rows]:
             clear(self._list)
             self.rows = [EntryRow(self.session, entry) for entry in entries]

@@ -72,7 +72,11 @@ class Session(QObject):
 
     @property
     def results(self) -> Results | None:
-        return self.shown and self.shown.results
+        return self.shown.results if self.shown else None
+
+    @property
+    def study(self) -> Study | None:
+        return self.shown.study if self.shown else None
 
     @property
     def is_running(self) -> bool:

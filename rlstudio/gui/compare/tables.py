@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QSize, Qt, Signal
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QTableView
 
 from rlstudio.gui.text import tooltip
 from rlstudio.gui.theme import M, theme
@@ -71,7 +72,9 @@ class _Items(QAbstractTableModel):
 
 class Table(QTableView):
     def __init__(self, name: str, extra: Callable[[int, int, int], Any]) -> None:
-        super().__init__(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
+        self._stretches = False
         self.items = _Items(extra)
         self.items.setParent(self)
         self.setModel(self.items)
@@ -79,12 +82,16 @@ class Table(QTableView):
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setIconSize(QSize(10, 10))
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.verticalHeader().hide()
         self.horizontalHeader().setHighlightSections(False)
         self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.setSortingEnabled(True)
 
-    def show_items(self, columns: Sequence[Column], items: Sequence[Any]) -> None:
+    def show_items(
+        self, columns: Sequence[Column], items: Sequence[Any], first_width: int = 0
+    ) -> None:
+        """Without a width of its own, the first column takes what is left."""
         scrolled, header, metrics = (
             self.verticalScrollBar().value(),
             self.horizontalHeader(),
@@ -92,11 +99,23 @@ class Table(QTableView):
         )
         self.items.show(columns, items)
         self.verticalHeader().setDefaultSectionSize(theme().px(24))
-        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self._stretches = not first_width
+        header.resizeSection(0, theme().px(first_width))
         for at, each in list(enumerate(columns))[1:]:
             texts = [each.short or each.title, *map(each.text, items[:20])]
-            header.resizeSection(at, max(map(metrics.horizontalAdvance, texts)) + theme().px(22))
+            header.resizeSection(at, max(map(metrics.horizontalAdvance, texts)) + theme().px(16))
+        self._stretch()
         self.verticalScrollBar().setValue(scrolled)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._stretch()
+
+    def _stretch(self) -> None:
+        header = self.horizontalHeader()
+        if self._stretches:
+            left = self.viewport().width() - (header.length() - header.sectionSize(0))
+            header.resizeSection(0, max(left, theme().px(150)))
 
     def place_of(self, index: QModelIndex) -> int:
         return self.items.order[index.row()]
@@ -119,8 +138,7 @@ class ScoresCard(Card):
         self.runs.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         self.hint = ElidedLabel("Click a run to open it in Train.", "caption")
         tables = row(self.conditions, column(self.runs, self.hint, spacing=2), spacing=2 * M)
-        tables.setStretch(0, 2)
-        tables.setStretch(1, 1)
+        tables.setStretch(0, 1)
         self.body.addLayout(tables)
         self.conditions.selectionModel().currentRowChanged.connect(self._follow)
         self.conditions.horizontalHeader().sectionClicked.connect(self._mark)
@@ -177,7 +195,8 @@ class ScoresCard(Card):
             Column("Steps", lambda t: f"{t.outcome.steps:,}", lambda t: t.outcome.steps),
             Column("Ended", ending, ending),
         ]
-        self.runs.show_items(columns, analysis.trials[self.selected])
+        self.runs.show_items(columns, analysis.trials[self.selected], first_width=44)
+        self.runs.setFixedWidth(self.runs.horizontalHeader().length() + theme().px(12))
 
     def _pick(self, index: QModelIndex) -> None:
         assert self.analysis

@@ -44,7 +44,9 @@ class CompareWorkspace(QWidget):
         self._saved_entry: Entry | None = None
         left = column(self.plan, self.queue)
         left.setStretch(0, 1)
-        layout = row(left, self.results)
+        self._left = QWidget()
+        self._left.setLayout(left)
+        layout = row(self._left, self.results)
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self.setAcceptDrops(True)
@@ -65,6 +67,8 @@ class CompareWorkspace(QWidget):
         session.finished.connect(self._tell_of_failures)
         for part in (session, self.opener, self.results.background):
             window.closing.connect(part.close)
+        window.document.restrictions.changed.connect(self._arrange)
+        self._arrange()
 
     def showEvent(self, event: Any) -> None:
         if self.follows_train:
@@ -160,6 +164,9 @@ class CompareWorkspace(QWidget):
         for path in paths:
             if not is_saved_run(path):
                 self.open_safely(str(path))
+
+    def _arrange(self) -> None:
+        self._left.setVisible(not self.main.document.restrictions.is_hidden("panel.settings"))
 
     def _add_stored(self, folder: Path, results: Results) -> None:
         entry = Entry(results.study, results.study.view, "done", results, folder=folder)
