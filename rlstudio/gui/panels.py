@@ -62,7 +62,7 @@ def value_range(panel: Panel, series: list[np.ndarray]) -> tuple[float, float]:
         usual = min(np.percentile(main, 15), main[-1])
         low = max(low, high - max(3 * (high - usual), (high - low) / 8))
     span = max(high - low, abs(high) * 0.05) or 1.0
-    if low > 0 and (low < span / 2 or low == high):
+    if low > 0 and (low < span / 2 or high - low < high * 0.05):
         low, span = 0, high
     unit = 10.0 ** np.floor(np.log10(span)) / 4
     return np.floor(low / unit) * unit, np.ceil(max(high, low + span) / unit) * unit

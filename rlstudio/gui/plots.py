@@ -107,7 +107,7 @@ def _markers(snapshot: Snapshot) -> list[tuple[int, str]]:
         known = [key for key in changes if key in settings and key not in COSMETIC]
         if not known or not step:
             continue
-        if previous[0] == known and step - previous[1] <= snapshot.steps / 25:
+        if previous[0] == known and step - previous[1] <= step / 8:
             step_shown = markers.pop()[0]
         else:
             step_shown = step
