@@ -12,8 +12,8 @@ Shape = tuple[int, ...]
 """(units,), or (channels, height, width)."""
 
 LINEAR_OUTPUT = Layer(activation="identity")
-MOST_COMPILED_PARAMETERS = 2_000_000
-"""Above this, `auto` prefers torch, which uses every core."""
+PADDING = 16
+"""Compiled layers round their units up to a multiple of this, on every processor alike."""
 # Weights, gradient, two moments, a working copy, the target copy and the best agent.
 _BYTES_A_PARAMETER = 7 * 4
 # Sums, outputs, slopes and errors.
@@ -70,8 +70,8 @@ def plan_network(
             {"output.value.weight": (1, math.prod(takes)), "output.value.bias": (1,)}
         )
     layers.append(last)
-    _require_room(layers, batch_size)
-    backend = _choose_backend(settings, sum(layer.parameters for layer in layers))
+    backend = _choose_backend(settings)
+    _require_room(layers, batch_size, backend)
     return Architecture(tuple(layers), settings.dueling, backend, settings.device)
 
 
@@ -112,10 +112,11 @@ def torch_only(settings: Model) -> str:
     return next((need for need, present in needs.items() if present), "")
 
 
-def _choose_backend(settings: Model, parameters: int) -> Literal["compiled", "torch"]:
+def _choose_backend(settings: Model) -> Literal["compiled", "torch"]:
     need = torch_only(settings)
     if settings.backend == "auto":
-        return "torch" if need or parameters > MOST_COMPILED_PARAMETERS else "compiled"
+        # Core for core, the kernels beat torch at every size.
+        return "torch" if need else "compiled"
     if need and settings.backend == "compiled":
         raise InputError(f"{need} needs torch; choose auto or torch", "model.backend")
     return settings.backend
@@ -133,11 +134,15 @@ def _convolved(layer: Layer, takes: Shape, key: str) -> Shape:
     return (layer.units, *((side - layer.kernel) // layer.stride + 1 for side in sides))
 
 
-def _require_room(layers: list[LayerPlan], batch_size: int) -> None:
+def _require_room(layers: list[LayerPlan], batch_size: int, backend: str) -> None:
     sizes = [
         layer.parameters * _BYTES_A_PARAMETER + batch_size * math.prod(layer.gives) * _BYTES_A_UNIT
         for layer in layers
     ]
+    # torch is given every feature, zeros too; compiled, each feature has a padded row of weights.
+    spare_units = -layers[0].gives[0] % PADDING
+    per_feature = 8 * batch_size if backend == "torch" else spare_units * _BYTES_A_PARAMETER
+    sizes[0] += math.prod(layers[0].takes) * per_feature
     # The output layer has no settings, so its size is put down to the layer that feeds it.
     blamed = min(sizes.index(max(sizes)), len(layers) - 2)
     require_memory(

@@ -12,6 +12,7 @@ from rlstudio.kernels.part import Part, Saved
 from rlstudio.learners.agent import Agent
 from rlstudio.learners.clock import DIVERGED, DIVERGED_ABOVE, Clock
 from rlstudio.learners.history import History
+from rlstudio.models.layered import Network
 from rlstudio.models.linear import Linear, Table
 from rlstudio.models.model import Model
 from rlstudio.rules.schedules import Ramp
@@ -94,7 +95,8 @@ class Fitter(Part):
         model = self.model
         if isinstance(model, Linear):
             return 2e-8 + 3e-9 * model.inputs.active * model.outputs
-        return 5e-11 * sum(array.size for array in model.named_arrays().values())
+        assert isinstance(model, Network)
+        return 5e-11 * model.architecture.products
 
     def seconds_per_call(self) -> float:
         """Likewise, for the part of an update that does not grow with its rows."""

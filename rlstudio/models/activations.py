@@ -12,7 +12,7 @@ from rlstudio.models.exponentials import exp, expm1, log1p
 ACTIVATIONS: tuple[Activation, ...] = typing.get_args(Activation)
 THRESHOLD, SIGMOID, TANH, GAUSSIAN, IDENTITY, RELU, SOFTPLUS = range(7)
 # Python's own numbers would widen the arithmetic to 64 bits.
-ZERO, HALF, ONE, TWO = np.float32([0, 0.5, 1, 2])  # type: ignore[arg-type, misc]
+ZERO, HALF, ONE, TWO = np.float32(0), np.float32(0.5), np.float32(1), np.float32(2)
 
 
 @inline_kernel

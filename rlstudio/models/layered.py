@@ -80,7 +80,7 @@ class Network(Model):
 
     def gradients(self) -> dict[str, np.ndarray]:
         """Copies of the last update's gradients, before clipping. A frozen copy has none."""
-        return {}
+        return {name: array.copy() for name, array in self._gradient_views().items()}
 
     def train_only(self, layers: Collection[str] | None) -> None:
         """Train the layers with these names, or all for None. The optimiser starts afresh."""
@@ -91,12 +91,12 @@ class Network(Model):
 
     def details(self) -> dict[str, Any]:
         """`gradient_sizes`: the length of each layer's last weight gradient, the output's last."""
-        gradients = self.gradients()
+        gradients = self._gradient_views()
         if not gradients:
             return {}
-        with np.errstate(all="ignore"):
-            weights = (gradients[f"{plan.name}.weight"] for plan in self.architecture.layers)
-            squares = [np.square(weight, dtype=np.float64).sum() for weight in weights]
+        weights = (gradients[f"{plan.name}.weight"].ravel("K") for plan in self.architecture.layers)
+        # In 64 bits, since the square of a vanishing gradient is too small for 32.
+        squares = [np.einsum("i,i", weight, weight, dtype=np.float64) for weight in weights]
         return {"gradient_sizes": np.sqrt(squares)}
 
     def _features_of(self, rows: Rows, some: slice) -> np.ndarray:
@@ -107,6 +107,9 @@ class Network(Model):
         features = np.zeros((len(amounts), self.inputs.features), np.float32)
         np.add.at(features, (np.arange(len(amounts))[:, None], rows.indices[some]), amounts)
         return features
+
+    def _gradient_views(self) -> dict[str, np.ndarray]:
+        return {}
 
     def _look_inside(self, features: np.ndarray, gradient: np.ndarray | None) -> Inside:
         raise NotImplementedError

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlstudio.experiment.architecture import Architecture, LayerPlan
+from rlstudio.experiment.architecture import PADDING, Architecture, LayerPlan
 from rlstudio.kernels.arrays import Floats, Floats2
-from rlstudio.models.dense.vectors import PADDING
 
 _MOST_NARROW_OUTPUTS = 10
 

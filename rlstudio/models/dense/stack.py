@@ -40,7 +40,7 @@ class DenseStack(Network):
         restore_denormals(mode)
 
     @kernel
-    def follow(self, source: "DenseStack", share: float) -> None:
+    def follow(self, source: "DenseStack", share: float) -> None:  # type: ignore[override]
         if share == 1:
             for i in range(len(self.weights)):
                 self.weights[i] = source.weights[i]
@@ -115,8 +115,8 @@ class LearningStack(DenseStack):
         self.optimiser.step(rate, scale)
         restore_denormals(mode)
 
-    def gradients(self) -> dict[str, np.ndarray]:
-        return named_views(self._slots, self.optimiser.gradient.copy())
+    def _gradient_views(self) -> dict[str, np.ndarray]:
+        return named_views(self._slots, self.optimiser.gradient)
 
     def _train_only(self, layers: Collection[str]) -> None:
         self.optimiser = self._optimiser_kind(self.weights, aligned_zeros(len(self.weights)))

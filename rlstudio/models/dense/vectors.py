@@ -10,9 +10,6 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-PADDING = 16
-"""Rows are padded to a multiple of this on every processor, so that saved weights move freely."""
-
 FLOAT, INT32, INT64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
 _FLUSH_TO_ZERO = 0x8040
 

@@ -45,7 +45,7 @@ class TorchNetwork(Network):
                 some = slice(first, min(rows.size, first + self.rows_at_once))
                 rows.values[some] = _array(self._outputs(self._features_of(rows, some)))
 
-    def follow(self, source: "TorchNetwork", share: float) -> None:
+    def follow(self, source: "TorchNetwork", share: float) -> None:  # type: ignore[override]
         if share == 1:
             self.numbers.copy_(source.numbers)
         else:
@@ -145,8 +145,8 @@ class LearningTorchNetwork(TorchNetwork):
                 gradient = gradient * scale if scale < 1 else gradient
             self.optimiser.step(gradient, rate)
 
-    def gradients(self) -> dict[str, np.ndarray]:
-        tensors = _carve(self.gradient.clone(), self.trained_shapes)
+    def _gradient_views(self) -> dict[str, np.ndarray]:
+        tensors = _carve(self.gradient, self.trained_shapes)
         return {name: _array(tensor) for name, tensor in tensors.items()}
 
     def _saved_tensors(self) -> dict[str, Tensor]:

@@ -1,5 +1,7 @@
 """torch's own optimisers, with their defaults, over one flat tensor and explicit state."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 from torch.optim.adam import adam
@@ -16,15 +18,23 @@ class Optimiser:
         self.state["steps"] = weights.new_zeros(())
 
     def step(self, gradient: Tensor, rate: float) -> None:
+        rate = min(rate, 1e30)  # torch raises on one that float32 cannot hold
         given = [self.weights], [gradient]
-        mean, square, steps = ([self.state.get(name)] for name in ("mean", "square", "steps"))
-        common = {"lr": rate, "weight_decay": 0.0, "maximize": False, "foreach": False}
+        state: dict[str, Any] = self.state
+        mean, square, steps = ([state.get(name)] for name in ("mean", "square", "steps"))
+        constants: dict[str, Any]
+        common: dict[str, Any] = {
+            "lr": rate,
+            "weight_decay": 0.0,
+            "maximize": False,
+            "foreach": False,
+        }
         if self.kind == "adam":
             constants = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False}
-            adam(*given, mean, square, [], steps, fused=True, **constants, **common)  # type: ignore[arg-type]
+            adam(*given, mean, square, [], steps, fused=True, **constants, **common)
         elif self.kind == "rmsprop":
             constants = {"alpha": 0.99, "eps": 1e-8, "momentum": 0.0, "centered": False}
-            rmsprop(*given, square, [], [], steps, **constants, **common)  # type: ignore[arg-type]
+            rmsprop(*given, square, [], [], steps, **constants, **common)
         else:
             momentum = 0.9 if self.kind == "momentum" else 0.0
-            sgd(*given, mean, momentum=momentum, dampening=0.0, nesterov=False, **common)  # type: ignore[arg-type]
+            sgd(*given, mean, momentum=momentum, dampening=0.0, nesterov=False, **common)
