@@ -19,22 +19,18 @@ class Optimiser:
 
     def step(self, gradient: Tensor, rate: float) -> None:
         rate = min(rate, 1e30)  # torch raises on one that float32 cannot hold
-        given = [self.weights], [gradient]
-        state: dict[str, Any] = self.state
-        mean, square, steps = ([state.get(name)] for name in ("mean", "square", "steps"))
-        constants: dict[str, Any]
-        common: dict[str, Any] = {
-            "lr": rate,
-            "weight_decay": 0.0,
-            "maximize": False,
-            "foreach": False,
-        }
+        kept = {name: [tensor] for name, tensor in self.state.items()}
+        options: dict[str, Any] = {"lr": rate, "weight_decay": 0.0, "maximize": False}
+        options |= {"params": [self.weights], "foreach": False}
         if self.kind == "adam":
-            constants = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False}
-            adam(*given, mean, square, [], steps, fused=True, **constants, **common)
+            options |= {"exp_avgs": kept["mean"], "exp_avg_sqs": kept["square"], "fused": True}
+            options |= {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False}
+            adam(grads=[gradient], state_steps=kept["steps"], max_exp_avg_sqs=[], **options)
         elif self.kind == "rmsprop":
-            constants = {"alpha": 0.99, "eps": 1e-8, "momentum": 0.0, "centered": False}
-            rmsprop(*given, square, [], [], steps, **constants, **common)
+            options |= {"square_avgs": kept["square"], "grad_avgs": [], "momentum_buffer_list": []}
+            options |= {"alpha": 0.99, "eps": 1e-8, "momentum": 0.0, "centered": False}
+            rmsprop(grads=[gradient], state_steps=kept["steps"], **options)
         else:
-            momentum = 0.9 if self.kind == "momentum" else 0.0
-            sgd(*given, mean, momentum=momentum, dampening=0.0, nesterov=False, **common)
+            options |= {"momentum": 0.9 if "mean" in kept else 0.0, "dampening": 0.0}
+            options |= {"momentum_buffer_list": kept.get("mean", [None]), "nesterov": False}
+            sgd(d_p_list=[gradient], **options)
