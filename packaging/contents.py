@@ -8,7 +8,7 @@ from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 EXCLUDED_MODULES = """
     ale_py cv2 dask distributed
     readline curses _curses dbm.gnu _gdbm _dbm tkinter _tkinter setuptools pkg_resources
-    pydoc_data lib2to3 numpy.f2py numpy.distutils numba.tests numba.pycc numba.np.ufunc.tbbpool
+    pydoc_data lib2to3 numpy.distutils numba.tests numba.pycc numba.np.ufunc.tbbpool
     numba.np.ufunc.omppool matplotlib.pyplot mpl_toolkits.axisartist tzdata
     PIL.ImageTk PIL._imagingtk PIL._avif PIL.AvifImagePlugin PIL._webp PIL.ImageQt
     pygame.mixer pygame.mixer_music pygame.sndarray pygame.midi pygame.pypm pygame._sdl2.mixer
