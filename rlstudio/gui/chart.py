@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtGui import QPen
+from PySide6.QtGui import QPen, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from rlstudio.engine.snapshot import Curve
@@ -31,10 +31,12 @@ class Chart(QWidget):
         self.plot.disableAutoRange()
         self.plot.getAxis("left").logMode = panel.log
         self.legend, self.key = Legend(), Legend()
+        """The key names the ghosts, where the legend has no room for them."""
         self.header = row(Label(panel.title, "strong"), self.legend, spacing=XS)
         self.header.setStretch(1, 1)
         self.header.setContentsMargins(XS, 0, 0, 0)
-        self.setLayout(column(self.header, self.plot, spacing=0))
+        self.setLayout(column(self.header, self.key, self.plot, spacing=0))
+        self.key.hide()
         self.lines = [
             self._add(
                 pen(line.color, 1, 0.3) if line.faint else pen(line.color, 2 * theme().scale),
@@ -48,21 +50,32 @@ class Chart(QWidget):
         self.plot.scene().sigMouseMoved.connect(self._hover)
         self.hint = Label("Press Play, and the curves appear here", "muted")
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.plot.setLayout(column(self.hint))
+        self._overlay = column(None, self.hint, None, spacing=0)
+        self.plot.setLayout(self._overlay)
         self.hint.hide()
         self._shown: list[tuple[np.ndarray, np.ndarray]] = []
         self.ghosts: list[pg.PlotCurveItem] = []
         self.markers: list[pg.InfiniteLine] = []
         self._is_empty = False
-        self._axis = self._axis_title = ""
+        self._ghost_names: list[str] = []
+        self._axis = ""
+        self._axis_title: str | None = None
         self._drawn: tuple[Any, ...] = ()
         self._range: tuple[float, ...] = ()
+
+    def put_under_axis(self, control: QWidget) -> None:
+        """In the place of the axis's label."""
+        self._overlay.addWidget(control, 0, Qt.AlignmentFlag.AlignHCenter)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._read_out()
 
     def set_axis(self, axis: str, title: str) -> None:
         self._axis = axis
         if title != self._axis_title:
             self._axis_title = title
             self.plot.set_labels(title)
+            self.plot.getAxis("bottom").setHeight(theme().px(38))
 
     def draw(
         self,
@@ -91,8 +104,8 @@ class Chart(QWidget):
         self._fit(shown, now)
         self._mark(markers, curves)
         self._shown, self._is_empty = shown, not ghosts and not len(curves["value"].steps)
+        self._ghost_names = [name for name, _ in ghosts] if self._is_leading else []
         self._read_out()
-        self._name_ghosts([name for name, _ in ghosts])
 
     def leaveEvent(self, event: QEvent) -> None:
         self.cursor_line.hide()
@@ -115,18 +128,16 @@ class Chart(QWidget):
                 entries.append(
                     (f"{line.label} {figure}".strip(), item.opts["pen"] if line.label else None)
                 )
-        self.legend.show_entries(entries)
+        named: list[tuple[str, QPen | None]] = [
+            (name, item.opts["pen"])
+            for name, item in zip(self._ghost_names, self.ghosts, strict=False)
+        ]
+        # Judged without the figures, whose width changes from frame to frame.
+        is_tight = self.legend.width_of(named) + theme().px(230) > self.legend.width()
+        self.key.setVisible(bool(named) and is_tight)
+        self.key.show_entries(named)
+        self.legend.show_entries(entries if is_tight else entries + named)
         self.hint.setVisible(self._is_leading and self._is_empty)
-
-    def _name_ghosts(self, names: list[str]) -> None:
-        if not self._is_leading:
-            return
-        if self.key.parent() is None:
-            self.layout().insertWidget(1, self.key)  # type: ignore[union-attr]
-        self.key.setVisible(bool(names))
-        self.key.show_entries(
-            [(name, item.opts["pen"]) for name, item in zip(names, self.ghosts, strict=False)]
-        )
 
     def _add(self, stroke: QPen, depth: int) -> pg.PlotCurveItem:
         item = pg.PlotCurveItem(pen=stroke, antialias=True, skipFiniteCheck=True)

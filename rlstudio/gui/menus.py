@@ -116,7 +116,6 @@ class Menus:
         add("dark", "View", "Dark theme", window.toggle_theme, "Ctrl+D")
         add("clear-ghosts", "View", "Clear earlier curves", document.clear_ghosts)
         add("reset-layout", "View", "Reset the layout", lambda: window.train.reset_layout())
-        add("shortcuts", "Help", "Keyboard shortcuts", self._list_shortcuts, "Ctrl+/")
 
     def _add(
         self,
@@ -142,15 +141,6 @@ class Menus:
         menu = self._menus["File"].addMenu(title)
         menu.aboutToShow.connect(lambda: fill(menu))
         self.commands[name] = menu.menuAction()
-
-    def _list_shortcuts(self) -> None:
-        native = QKeySequence.SequenceFormat.NativeText
-        listed = (
-            f"{command.iconText()}:\N{NO-BREAK SPACE}{command.shortcut().toString(native)}"
-            for command in self.commands.values()
-            if command.shortcut().count() and command.isVisible()
-        )
-        self.window.notice.tell("   ·   ".join(listed))
 
 
 def fill_presets(menu: QMenu, window: MainWindow) -> None:

@@ -52,6 +52,10 @@ def value_text(value: Any) -> str:
         return "on" if value else "off"
     if isinstance(value, int | float):
         return compact(value)
+    if isinstance(value, tuple | list) and len(value) <= 8:
+        sizes = [getattr(item, "units", item) for item in value]
+        if all(isinstance(size, int) for size in sizes):
+            return "-".join(map(str, sizes)) or "none"
     return word_title(value) if isinstance(value, str) and len(value) < 30 else "changed"
 
 
@@ -80,4 +84,6 @@ def toml_text(value: Any) -> str:
         return f"{{{', '.join(pairs)}}}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(toml_text, value))}]"
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        value = int(value)
     return json.dumps(value, ensure_ascii=False)

@@ -72,7 +72,8 @@ class PlotsView(View):
         self.axis.setVisible(has_episodes)
         axis = self.axis.value if has_episodes else "steps"
         for chart in [self.charts[self._turn]] if in_turns else self.charts:
-            chart.set_axis(axis, axis if has_episodes else "sweeps")
+            title = "" if chart is self.charts[0] else axis
+            chart.set_axis(axis, title if has_episodes else "sweeps")
             chart.draw(self.document.curves, self._ghosts, self.markers, getattr(snapshot, axis))
 
     def _build(self, panels: tuple[Panel, ...]) -> None:
@@ -81,7 +82,7 @@ class PlotsView(View):
         self.charts = [Chart(panel, leading=panel is panels[0]) for panel in panels]
         for chart in self.charts:
             self._row.addWidget(chart, 5 if chart is self.charts[0] and len(panels) > 2 else 2)
-        self.charts[0].header.addWidget(self.axis)
+        self.charts[0].put_under_axis(self.axis)
         self._forget()
 
     def _forget(self) -> None:

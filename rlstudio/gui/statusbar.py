@@ -72,14 +72,18 @@ class StatusBar(QWidget):
         parts = [f"{unit} {snapshot.steps:,}"]
         if unit == "step":
             parts.append(f"episode {snapshot.episodes:,}")
-        if snapshot.best_return is not None:
+        is_acting = snapshot.experiment.rule.family in ("control", "policy")
+        if is_acting and snapshot.best_return is not None:
             parts.append(f"best greedy return {number(snapshot.best_return)}")
         if document.playing:
             self._recent.append((time.perf_counter(), snapshot.steps))
             (began, first), (ended, last) = self._recent[0], self._recent[-1]
             if ended - began > 0.3 and last - first > 10:
                 parts.append(f"{float(f'{(last - first) / (ended - began):.2g}'):,.0f} {unit}s/s")
-        self.counts.setText("      ".join(parts))
+        introduction = (
+            "" if snapshot.furthest or document.playing else snapshot.experiment.description
+        )
+        self.counts.setText(" ".join(introduction.split()) or "      ".join(parts))
 
     def _set_state(self, text: str, role: str = "small") -> None:
         self.state.setText(text)

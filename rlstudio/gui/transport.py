@@ -191,7 +191,10 @@ class Transport(QObject):
 
     def _collect(self) -> None:
         while not self._worker.results.empty() and not self.signalsBlocked():
-            job, result, error = self._worker.results.get()
+            job, result, error, frame = self._worker.results.get()
+            if frame and self._worker.frame and frame.keeper is not self._worker.frame.keeper:
+                # The worker has moved on to another run, and this is the last of the one before.
+                frame.keeper.note(frame.snapshot, frame.curves)
             self._pull()
             job.finish(result, error)
 

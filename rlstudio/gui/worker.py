@@ -46,7 +46,7 @@ class Worker(QThread):
         # numba overflows the 512 KB that macOS gives a thread.
         self.setStackSize(16 * 2**20)
         self.jobs: SimpleQueue[Job | None] = SimpleQueue()
-        self.results: SimpleQueue[tuple[Job, Any, Exception | None]] = SimpleQueue()
+        self.results: SimpleQueue[tuple[Job, Any, Exception | None, Frame | None]] = SimpleQueue()
         self.keeper: Keeper | None = None
         self.frame: Frame | None = None
         self.frame_wanted = False
@@ -93,7 +93,7 @@ class Worker(QThread):
                 self._publish(with_curves=True)
             except Exception as error:
                 failure = failure or error
-        self.results.put((job, result, failure))
+        self.results.put((job, result, failure, self.frame))
         self.delivered.emit()
 
     def _take_slice(self) -> None:

@@ -95,6 +95,16 @@ def test_an_edit_after_undo_does_not_lose_the_undone_run(document):
     assert document.snapshot.steps == 123
 
 
+def test_a_run_left_before_it_was_drawn_is_a_ghost_all_the_same(document):
+    done = threading.Event()
+    document.step(400)
+    document.reset()
+    document.call(lambda run: done.set())
+    done.wait()
+    document.wait()
+    assert len(document.ghosts) == 1
+
+
 def test_one_drag_is_one_step_to_undo(document):
     discount = document.experiment.learner.discount
     for value in (0.9, 0.8, 0.7):

@@ -103,6 +103,18 @@ def test_a_number_becomes_a_schedule_or_a_word(window, type_into):
     assert not rate.field.isVisible() and not rate.below.isVisible()
 
 
+def test_a_policy_is_a_word_or_typed(open_window, type_into):
+    window = open_window("random-walk-td")
+    policy = editor(window, "learner.policy")
+    assert not policy.below.isVisible()
+    policy.choices.setCurrentIndex(policy.choices.count() - 1)
+    policy.choices.activated.emit(0)
+    action = window.document.snapshot.layout.action_names[0]
+    type_into(policy.below.field, f'{{"*" = "{action}"}}')
+    window.settle()
+    assert window.document.snapshot.experiment.learner.policy == {"*": action}
+
+
 def test_a_section_switched_off_and_on_comes_back_as_it_was(window, click):
     window.document.edit({"replay.capacity": 777})
     switch = editor(window, "replay").switch

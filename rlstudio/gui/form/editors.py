@@ -39,7 +39,7 @@ def editor_for(document: Document, setting: keys.Setting) -> SettingEditor | Non
         return ChoiceEditor(document, setting, shape)
     if shape.kinds <= {int, float, Schedule}:
         return NumberEditor(document, setting, shape)
-    return TextEditor(document, setting, shape)
+    return (WordOrTextEditor if shape.words else TextEditor)(document, setting, shape)
 
 
 class SwitchEditor(SettingEditor):
@@ -157,6 +157,28 @@ class WorldEditor(ChoiceEditor):
     def _choose_typed(self) -> None:
         if name := self.typed.text().strip():
             super().choose(name)
+
+
+class WordOrTextEditor(ChoiceEditor):
+    """One of a few words, or else a value typed on a second line."""
+
+    def __init__(self, document: Document, setting: keys.Setting, shape: Shape) -> None:
+        super().__init__(document, setting, shape)
+        self.choices.set_options(self.options | {_OTHER: "Your own"})
+        self.below = TextEditor(document, setting, shape)
+
+    def show_value(self, value: Any) -> None:
+        is_word = value is None or (isinstance(value, str) and value in self.options)
+        super().show_value(value if is_word else _OTHER)
+        self.below.show_value(None if is_word else value)
+        self.below.setVisible(not is_word)
+
+    def choose(self, word: str) -> None:
+        self.below.setVisible(word == _OTHER)
+        if word == _OTHER:
+            self.below.field.setFocus()
+        else:
+            super().choose(word)
 
 
 class _Paragraph(QPlainTextEdit):

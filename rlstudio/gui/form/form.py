@@ -11,6 +11,7 @@ from rlstudio.experiment.validation import sections_in
 from rlstudio.gui import registry
 from rlstudio.gui.document import Document
 from rlstudio.gui.form.editors import editor_for
+from rlstudio.gui.naming import COSMETIC
 from rlstudio.gui.text import sentence, tooltip
 from rlstudio.gui.theme import XS, M, S, theme, themes
 from rlstudio.gui.view import SettingEditor
@@ -117,6 +118,7 @@ class SettingsForm(Card):
             [item.key for each in by_group.values() for item in each]
         )
         self._revealed.add(error_key)
+        by_group.get(_RUN, []).sort(key=lambda item: item.key in COSMETIC)
         shown: dict[str, Group] = {}
         for name in sorted(by_group, key=lambda name: name == _RUN):
             shown |= self._fill(name, by_group[name])

@@ -1,7 +1,7 @@
 """A plot's legend, on one line."""
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from rlstudio.gui.theme import XS, M, theme
@@ -23,6 +23,10 @@ class Legend(QWidget):
             self.entries = entries
             self.setAccessibleName(", ".join(text for text, _ in entries))
             self.update()
+
+    def width_of(self, entries: list[tuple[str, QPen | None]]) -> int:
+        metrics = QFontMetrics(theme().font("small"))
+        return sum(theme().px(16) + metrics.horizontalAdvance(text) + M for text, _ in entries)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         tokens, left, middle = theme(), XS, self.height() / 2
