@@ -1,0 +1,1 @@
+"""Supervised learning on the same networks: fitting, stepping through, and depth. No Qt."""

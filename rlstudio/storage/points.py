@@ -1,0 +1,81 @@
+"""Points to fit, from two columns of a CSV file. Rows are numbered as lines are."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from rlstudio.errors import InputError
+from rlstudio.lab.setup import MOST_POINTS
+from rlstudio.storage.files import read_text
+from rlstudio.storage.tables import SEPARATORS, split_rows, use_decimal_points
+
+NUMBERS_WITHIN = 200
+_NUMBER = re.compile(r"[-−+]?[.,]?\d[\d.,]*(e[-−+]?\d+)?", re.IGNORECASE)
+_MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
+
+
+@dataclass(frozen=True)
+class Columns:
+    names: dict[int, str]
+    """Of the columns that hold numbers, by their place."""
+    rows: dict[int, list[str]]
+    separator: str
+
+    def points(self, x: int, y: int) -> list[tuple[float, float]]:
+        """Rows in which either is missing are left out."""
+        cells = {
+            number: {"x": row[x], "y": row[y]}
+            for number, row in self.rows.items()
+            if max(x, y) < len(row) and not {row[x].lower(), row[y].lower()} & set(_MISSING)
+        }
+        use_decimal_points(cells, self.separator, ("x", "y"))
+        if len(cells) < 2:
+            raise InputError("fewer than two rows have a number in both columns")
+        return [
+            (self._number(row["x"], number, x), self._number(row["y"], number, y))
+            for number, row in cells.items()
+        ]
+
+    def _number(self, text: str, row: int, column: int) -> float:
+        try:
+            if abs(value := float(text.replace("−", "-"))) <= 1e30:
+                return value
+        except ValueError:
+            pass
+        reason = f"row {row}: {self.rows[row][column]!r} in {self.names[column]} is not a number"
+        raise InputError(f"{reason} that can be fitted; mend it, or remove the row")
+
+
+def read_columns(path: Path) -> Columns:
+    text = read_text(path)
+    top = "\n".join(text.split("\n", NUMBERS_WITHIN)[:NUMBERS_WITHIN])
+    for separator in SEPARATORS:
+        counted = [_numbered(cells) for _, cells in split_rows(top, separator)]
+        if usual := Counter(places for places in counted if len(places) > 1).most_common(1):
+            return _columns(text, separator, usual[0][0])
+    reason = f"{path.name} has no two columns of numbers"
+    raise InputError(f"{reason}, separated by commas, semicolons or tabs")
+
+
+def _numbered(cells: list[str]) -> tuple[int, ...]:
+    return tuple(place for place, cell in enumerate(cells) if _NUMBER.fullmatch(cell))
+
+
+def _columns(text: str, separator: str, places: tuple[int, ...]) -> Columns:
+    header: list[str] = []
+    rows: dict[int, list[str]] = {}
+    for number, cells in split_rows(text, separator):
+        if not rows and len(set(_numbered(cells)) & set(places)) < 2:
+            is_worded = sum(map(bool, cells)) > 1 and not _numbered(cells)
+            header = cells if is_worded and (not header or len(cells) >= len(header)) else header
+        elif header and any(cells[len(header) :]):
+            reason = f"row {number} has more cells than the header"
+            raise InputError(f"{reason}; put quotes round any that holds a {separator!r}")
+        elif cells != header:
+            rows[number] = cells
+        if len(rows) > MOST_POINTS:
+            raise InputError(f"the Lab fits up to {MOST_POINTS:,} rows; keep a sample of these")
+    named = dict(enumerate(header))
+    names = {place: named.get(place, "")[:200] or f"column {place + 1}" for place in places}
+    return Columns(names, rows, separator)
