@@ -1,0 +1,89 @@
+"""The Lab's part of the top bar: its examples, transport and speed."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMenu, QWidget
+
+from rlstudio.gui.lab.document import LabDocument
+from rlstudio.gui.text import compact, tooltip
+from rlstudio.gui.theme import XS, theme, themes
+from rlstudio.gui.topbar import SPEEDS, CommandButton, speed_position
+from rlstudio.gui.widgets.basics import Button, Label, describe, row
+from rlstudio.gui.widgets.choices import Slider
+from rlstudio.storage.labs import example_names, last_lab, read_example
+
+if TYPE_CHECKING:
+    from rlstudio.gui.window import MainWindow
+
+
+class LabBar(QWidget):
+    def __init__(self, window: MainWindow, document: LabDocument) -> None:
+        super().__init__()
+        self.document, commands = document, window.commands
+        self.picker = Button("…", role="picker")
+        self.picker.setMenu(self._examples(window))
+        self.reset = CommandButton(commands["reset"], "rotate-ccw", "Reset")
+        self.back = Button("Back", document.back, icon="step-back", role="quiet")
+        self.play = CommandButton(commands["play"], "play", "Play", "primary")
+        self.step = CommandButton(commands["step"], "step-forward", "Step")
+        self.epoch = Button("Epoch", document.epoch, icon="skip-forward", role="quiet")
+        describe(self.epoch, "Epoch", "Go once through all the training examples.")
+        self.speed, self.speed_label = Slider(len(SPEEDS) - 1), Label(role="small")
+        describe(self.speed, "Speed", "Updates a second.")
+        self.speed.valueChanged.connect(self._set_speed)
+        buttons = self.reset, self.back, self.play, self.step, self.epoch
+        speed = row(self.speed, self.speed_label, margin=XS)
+        self.setLayout(row(self.picker, row(*buttons, speed, spacing=XS)))
+        for signal in (document.state_changed, document.restrictions.changed, themes.changed):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def change_speed(self, notches: int) -> None:
+        self.speed.setValue(self.speed.value() + notches)
+
+    def _set_speed(self, position: int) -> None:
+        self.document.edit({"pace": SPEEDS[position]}, gesture="pace")
+
+    def _examples(self, window: MainWindow) -> QMenu:
+        menu = QMenu(self, toolTipsVisible=True)
+        for name in sorted(example_names(), key=lambda name: read_example(name).title):
+            choice = menu.addAction(read_example(name).title)
+            choice.setToolTip(tooltip(read_example(name).description))
+            choice.setData(name)
+            choice.triggered.connect(lambda _=False, name=name: self.document.open(name))
+        if last_lab().is_file():
+            menu.addSeparator()
+            menu.addAction("As you last left it", lambda: window.open(last_lab()))
+        return menu
+
+    def _refresh(self) -> None:
+        document, px = self.document, theme().px
+        setup, restrictions = document.experiment, document.restrictions
+        is_roomy = self.window().width() >= px(1200) or self.parent() is None
+        title, width = setup.title or "Lab", px(316 if is_roomy else 200)
+        self.picker.setFixedWidth(width)
+        shown = self.picker.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, width - px(52))
+        self.picker.setText("\N{EM SPACE}" + shown.replace("&", "&&"))
+        describe(self.picker, f"Examples. Open now: {title}")
+        self.play.setText("Pause" if document.playing else "Play")
+        self.play.set_icon("pause" if document.playing else "play")
+        self.play.setFixedWidth(px(92))
+        self.speed.setFixedWidth(px(120 if is_roomy else 56))
+        self.speed.blockSignals(True)
+        self.speed.setValue(speed_position(setup.pace))
+        self.speed.blockSignals(False)
+        self.speed_label.setText(f"{compact(setup.pace)}/s" if setup.pace else "Max")
+        self.speed_label.setFixedWidth(px(44))
+        controls = [
+            (self.picker, "presets", True),
+            (self.back, "back", setup.bench == "steps"),
+            (self.epoch, "episode", setup.bench != "steps"),
+            (self.speed, "speed", True),
+            (self.speed_label, "speed", True),
+        ]
+        for widget, name, applies in controls:
+            widget.setVisible(applies and not restrictions.is_hidden(f"action.{name}"))
+            widget.setEnabled(not restrictions.is_locked(f"action.{name}"))

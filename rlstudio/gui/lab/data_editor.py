@@ -1,0 +1,84 @@
+"""Chooses the Lab's data: a built-in set, a drawing, or two columns of a CSV file."""
+
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from rlstudio.errors import InputError
+from rlstudio.gui.theme import XS
+from rlstudio.gui.view import SettingEditor
+from rlstudio.gui.widgets.basics import Label, describe, row
+from rlstudio.gui.widgets.choices import Dropdown
+from rlstudio.storage.points import Columns, read_columns
+
+_TITLES = {
+    **{name: f"Curve: {name}" for name in ("sine", "bump", "step", "parabola", "zigzag")},
+    "drawn": "Draw your own",
+    "table": "From a CSV file…",
+    "clusters": "Classes: clusters",
+    "xor": "Classes: XOR",
+    **{name: f"Classes: {name}" for name in ("circle", "moons", "spiral")},
+}
+
+
+class DataEditor(SettingEditor):
+    wide = False
+
+    def __init__(self, document: Any, key: str) -> None:
+        super().__init__(document, key)
+        self.choices, self.across, self.up = Dropdown(_TITLES), Dropdown({}), Dropdown({})
+        describe(self.choices, "Data")
+        self.choices.chosen.connect(self._choose)
+        self.setLayout(row(self.choices))
+        self.below = QWidget()
+        line = row(Label("x", "muted"), self.across, Label("y", "muted"), self.up, spacing=XS)
+        for place, (picker, name) in enumerate(((self.across, "Input"), (self.up, "Target"))):
+            describe(picker, f"{name} column")
+            picker.chosen.connect(self._take_columns)
+            line.setStretch(2 * place + 1, 1)
+        self.below.setLayout(line)
+        self._columns: Columns | None = None
+        self._name = ""
+
+    def show_value(self, value: Any) -> None:
+        self._name = value
+        self.choices.set_value(value)
+        self.below.setVisible(value == "table" and self._columns is not None)
+
+    def load(self, path: Path) -> None:
+        try:
+            self._columns = read_columns(path)
+        except InputError as error:
+            self.document.set_errors({self.key: error.reason})
+            return
+        options = {str(place): name for place, name in self._columns.names.items()}
+        for picker, index in ((self.across, 0), (self.up, 1)):
+            picker.set_options(options)
+            picker.setCurrentIndex(index)
+        self.below.show()
+        self._take_columns()
+
+    def _choose(self, name: str) -> None:
+        before = self._name
+        self.choices.set_value(before)
+        if name == "table":
+            kinds = "Tables (*.csv *.tsv *.txt);;All files (*)"
+            if chosen := QFileDialog.getOpenFileName(self, "Fit two columns", "", kinds)[0]:
+                self.load(Path(chosen))
+        elif name != before or name == "drawn":
+            self.document.edit({self.key: name, **_own((), "x", "y")})
+
+    def _take_columns(self) -> None:
+        assert self._columns
+        x, y, names = int(self.across.value), int(self.up.value), self._columns.names
+        try:
+            points = self._columns.points(x, y)
+        except InputError as error:
+            self.document.set_errors({self.key: error.reason})
+        else:
+            self.document.edit({self.key: "table", **_own(points, names[x], names[y])})
+
+
+def _own(points: Any, x_name: str, y_name: str) -> dict[str, Any]:
+    return {"data.points": points, "data.x_name": x_name, "data.y_name": y_name}

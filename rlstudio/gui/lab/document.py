@@ -1,0 +1,262 @@
+"""The Lab's open setup and its bench, as the window sees them."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from rlstudio.errors import InputError
+from rlstudio.experiment import keys
+from rlstudio.gui.document import FRAME_MILLISECONDS, MOST_GHOSTS
+from rlstudio.gui.history import History, Version
+from rlstudio.gui.restrictions import Restrictions
+from rlstudio.lab.setup import LabSetup
+from rlstudio.storage.labs import OPENING_EXAMPLES, read_example
+
+if TYPE_CHECKING:
+    from rlstudio.lab.benches import OpenBench
+
+BENCHES_IN_MEMORY = 12
+SLICE_SECONDS = {"fit": 0.02, "steps": 0.02, "remedies": 0.045}
+_NEVER = 2**62
+
+
+@dataclass(eq=False)
+class Held:
+    """A bench, which only the worker touches, and its latest report."""
+
+    bench: OpenBench | None = None
+    report: Any = None
+    steps: int = 0
+    can_advance: bool = True
+    path: Path | None = None
+
+
+class LabDocument(QObject):
+    """Offers the form and the network editor what a run's `Document` does. `close` it at the end.
+
+    `experiment` is a `LabSetup`, and `snapshot` is its bench's latest report.
+    """
+
+    experiment_changed = Signal()
+    run_changed = Signal()
+    snapshot_changed = Signal()
+    errors_changed = Signal()
+    state_changed = Signal()
+    stopped = Signal()
+    failed = Signal(object)
+    _delivered = Signal()
+
+    def __init__(self, restrictions: Restrictions, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.restrictions, self.history = restrictions, History()
+        self.snapshot: Any = None
+        self.errors: dict[str, str] = {}
+        self.playing = False
+        self._shown: Held | None = None
+        self._stop_at, self._owed, self._ticked_at = 0, 0.0, 0.0
+        self._worker = ThreadPoolExecutor(1, "lab")
+        self._jobs: list[tuple[Held, Future[None]]] = []
+        self._delivered.connect(self._collect, Qt.ConnectionType.QueuedConnection)
+        self._timer = QTimer(self, interval=FRAME_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+        self.open(OPENING_EXAMPLES["fit"])
+
+    @property
+    def experiment(self) -> LabSetup:
+        return self.history.done[-1].experiment  # type: ignore[return-value]
+
+    @property
+    def held(self) -> Held:
+        return self.history.done[-1].keeper  # type: ignore[return-value]
+
+    @property
+    def preparing(self) -> bool:
+        return self._shown is not self.held
+
+    @property
+    def ghosts(self) -> list[Any]:
+        """The reports of earlier fits to the same data, newest first."""
+        reports = [each.report for each in self._all_held()[1:] if each.steps and each.report]
+        alike = ("fit", self.experiment.data)
+        return [each for each in reports if (each.setup.bench, each.setup.data) == alike][:MOST_GHOSTS]
+
+    def open(self, source: str | LabSetup, path: Path | None = None) -> None:
+        """Show an example or a setup, paused. Undo brings the earlier one back."""
+        setup = read_example(source) if isinstance(source, str) else source
+        self.pause()
+        self._push(setup, Held(path=path), "Open")
+
+    def show_bench(self, name: str) -> None:
+        """Go back to this bench as it was left, or to its opening example."""
+        for version in reversed(self.history.done):
+            if version.experiment.bench == name:  # type: ignore[attr-defined]
+                self.pause()
+                self._push(version.experiment, version.keeper, "Bench")  # type: ignore[arg-type]
+                return
+        self.open(OPENING_EXAMPLES[name])
+
+    def edit(self, changes: keys.Changes, *, gesture: str = "") -> bool:
+        old = self.experiment
+        try:
+            for key in changes:
+                if self.restrictions.is_locked(f"setting.{key}"):
+                    raise InputError("this is locked on this page", key)
+            new = old.changed(changes)
+        except InputError as error:
+            self.set_errors({error.key or next(iter(changes)): error.reason})
+            return False
+        self.set_errors({})
+        if different := keys.differences(old, new):
+            held = self.held if keys.is_live_change(old, new) else Held(path=self.held.path)
+            self._push(new, held, different[0].about.title, gesture)
+        return True
+
+    def set_errors(self, errors: dict[str, str]) -> None:
+        if errors or self.errors:
+            self.errors = errors
+            self.errors_changed.emit()
+
+    def reset(self) -> None:
+        self._push(self.experiment, Held(path=self.held.path), "Reset")
+
+    def undo(self) -> None:
+        if len(self.history.done) > 1:
+            self.pause()
+            self.history.undo()
+            self._show()
+
+    def redo(self) -> None:
+        if self.history.undone:
+            self.pause()
+            self.history.redo()
+            self._show()
+
+    def play(self) -> None:
+        """At the setup's pace, up to its number of updates; from there, without end."""
+        self.playing, self._owed, self._ticked_at = True, 1.0, time.perf_counter()
+        self._aim()
+        self._timer.start()
+        self.state_changed.emit()
+
+    def pause(self) -> None:
+        self.playing = False
+        self._timer.stop()
+        self.state_changed.emit()
+
+    def toggle(self) -> None:
+        (self.pause if self.playing else self.play)()
+
+    def step(self, steps: int = 1) -> None:
+        self.pause()
+        self._submit(lambda bench: bench.advance(steps))
+
+    def back(self) -> None:
+        if self.experiment.bench == "steps":
+            self.pause()
+            self._submit(lambda bench: bench.back())
+
+    def epoch(self) -> None:
+        self.pause()
+        self._submit(lambda bench: bench.advance(bench.epoch))
+
+    def wait(self) -> None:
+        """Block until every request is answered. For scripts and tests."""
+        while self._jobs:
+            self._jobs[0][1].exception()
+            self._collect()
+
+    def close(self) -> None:
+        self._timer.stop()
+        self.blockSignals(True)
+        self._worker.shutdown(cancel_futures=True)
+        self._jobs.clear()
+
+    def _all_held(self) -> list[Held]:
+        return [version.keeper for version in self.history.last_of_each_run()]  # type: ignore[misc]
+
+    def _push(self, setup: LabSetup, held: Held, action: str, gesture: str = "") -> None:
+        self.history.push(Version(setup, held, action, gesture))  # type: ignore[arg-type]
+        for old in self._all_held()[BENCHES_IN_MEMORY:]:
+            old.bench = old.report = None
+        self._show()
+
+    def _show(self) -> None:
+        self.set_errors({})
+        self._aim()
+        self._submit(lambda _bench: None)
+        self.experiment_changed.emit()
+        self.state_changed.emit()
+
+    def _aim(self) -> None:
+        setup = self.experiment
+        has_budget = setup.bench != "steps" and self.held.steps < setup.training.updates
+        self._stop_at = setup.training.updates if has_budget else _NEVER
+
+    def _tick(self) -> None:
+        if self._jobs:
+            return
+        now, setup = time.perf_counter(), self.experiment
+        elapsed, self._ticked_at = min(now - self._ticked_at, 0.25), now
+        self._owed += elapsed * (setup.pace or _NEVER)
+        due = min(int(self._owed), self._stop_at - self.held.steps)
+        self._owed %= 1
+
+        def advance(bench: OpenBench) -> None:
+            until = time.perf_counter() + SLICE_SECONDS[setup.bench]
+            for _ in range(due):
+                bench.advance()
+                if time.perf_counter() > until:
+                    return
+
+        if due:
+            self._submit(advance)
+
+    def _submit(self, work: Callable[[Any], object]) -> None:
+        held, setup = self.held, self.experiment
+
+        def job() -> None:
+            from rlstudio.lab.benches import open_bench
+
+            held.bench = bench = held.bench or open_bench(setup)
+            if bench.setup is not setup:
+                bench.configure(setup)
+            work(bench)
+            held.report, held.steps = bench.report(), bench.position
+            held.can_advance = bench.can_advance
+
+        future = self._worker.submit(job)
+        self._jobs.append((held, future))
+        future.add_done_callback(lambda _: self._delivered.emit())
+
+    def _collect(self) -> None:
+        while self._jobs and self._jobs[0][1].done():
+            held, future = self._jobs.pop(0)
+            if error := future.exception():
+                self._refuse(held, error)
+            elif held is self.held:
+                is_new, self._shown, self.snapshot = held is not self._shown, held, held.report
+                if is_new:
+                    self.run_changed.emit()
+                    self.state_changed.emit()
+                self.snapshot_changed.emit()
+                if self.playing and (held.steps >= self._stop_at or not held.can_advance):
+                    self.pause()
+                    self.stopped.emit()
+
+    def _refuse(self, held: Held, error: BaseException) -> None:
+        """Some faults, such as a missing GPU, show only when the network is built."""
+        self.pause()
+        if held is self.held and not held.report and len(self._all_held()) > 1:
+            self.history.drop(self.history.done[-1], with_run=True)
+            self._show()
+        if isinstance(error, InputError) and error.key:
+            self.set_errors({error.key: error.reason})
+        else:
+            self.failed.emit(error)

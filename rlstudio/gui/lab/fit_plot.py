@@ -1,0 +1,164 @@
+"""The data and the network's fit to it: a curve through points, or a shaded plane."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QPolygonF
+from PySide6.QtWidgets import QWidget
+
+from rlstudio.gui.network.drawing import (
+    NO_BRUSH,
+    RIGHT,
+    around,
+    dots,
+    shaded,
+    write,
+    write_upward,
+)
+from rlstudio.gui.text import number
+from rlstudio.gui.theme import XS, S, theme
+from rlstudio.gui.widgets.basics import describe
+
+if TYPE_CHECKING:
+    from rlstudio.lab.fitting import FitReport
+
+MOST_POINTS_DRAWN = 1000
+HEIGHT = 1.25
+"""A curve's plot runs from this far below 0 to this far above."""
+
+
+class FitPlot(QWidget):
+    drawn = Signal(object)
+    """A stroke of the mouse, as rows of x and y."""
+
+    def __init__(self, *, color: str | int = "accent", axes: bool = True) -> None:
+        super().__init__()
+        describe(self, "The data and the fit")
+        self.setToolTip("")
+        self.setMinimumSize(90, 90)
+        self.report: FitReport | None = None
+        self.shows_shares = self.marks_batch = self.can_draw = False
+        self._color, self._has_axes = color, axes
+        self._stroke: list[QPointF] = []
+        self._points: tuple[object, QPixmap] | None = None
+
+    @property
+    def is_plane(self) -> bool:
+        return self.report is not None and self.report.grid.ndim == 3
+
+    @property
+    def box(self) -> QRectF:
+        px, box = theme().px, QRectF(self.rect()).adjusted(1, 1, -1, -1)
+        if self._has_axes:
+            box.adjust(px(46), XS, -px(14), -px(32))
+        return around(box.center(), min(box.width(), box.height())) if self.is_plane else box
+
+    def show_report(self, report: FitReport) -> None:
+        self.report = report
+        self.setCursor(Qt.CursorShape.CrossCursor if self.can_draw else Qt.CursorShape.ArrowCursor)
+        self.update()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.can_draw and self.box.contains(event.position()):
+            self._stroke = [event.position()]
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._stroke:
+            self._stroke.append(event.position())
+            self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        stroke, self._stroke, box = self._stroke, [], self.box
+        # A stray click must not replace a built-in curve.
+        if len(stroke) > (0 if self.report and self.report.setup.data.name == "drawn" else 3):
+            offsets = np.array([(point - box.center()).toTuple() for point in stroke])
+            self.drawn.emit((offsets / (box.width() / 2, -box.height() / 2)).clip(-1, 1) * (1, HEIGHT))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not (report := self.report):
+            return
+        tokens, box = theme(), self.box
+        with QPainter(self) as painter:
+            if self.is_plane:
+                middle = report.dataset.boundary or 0.0
+                painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+                painter.drawImage(box, shaded(0.6 * ((report.fit - middle) / (1 - middle)).clip(-1, 1)))
+            painter.drawPixmap(0, 0, self._fixed_part(report))
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setClipRect(box)
+            if not self.is_plane:
+                for index, share in enumerate(report.shares if self.shows_shares else ()):
+                    pen = QPen(tokens.color(1 + index % 7, 0.75), 1)
+                    _paint_curve(painter, box, share, pen)
+                pen = QPen(tokens.color(self._color), tokens.px(2.6), c=Qt.PenCapStyle.RoundCap)
+                _paint_curve(painter, box, report.fit, pen)
+            painter.setPen(QPen(tokens.color("text"), 1.5))
+            painter.setBrush(NO_BRUSH)
+            for x, y in self._placed(report)[report.batch[: 64 * self.marks_batch]].tolist():
+                place = QPointF(box.left() + x * box.width(), box.bottom() - y * box.height())
+                painter.drawEllipse(place, tokens.px(6), tokens.px(6))
+            painter.drawPolyline(QPolygonF(self._stroke))
+            if not len(report.dataset.inputs) and not self._stroke and self.can_draw:
+                hint = box.translated(0, -box.height() / 3)
+                write(painter, hint, "Drag here to draw a function", size="body")
+
+    def _placed(self, report: FitReport) -> np.ndarray:
+        data = report.dataset
+        return 0.5 + (data.inputs if self.is_plane else np.c_[data.inputs, data.targets / HEIGHT]) / 2
+
+    def _fixed_part(self, report: FitReport) -> QPixmap:
+        """The axes and points, which stay while the fit moves."""
+        wanted = report.setup.data, report.setup.seed, self.size(), theme()
+        if self._points and self._points[0] == wanted:
+            return self._points[1]
+        pixmap = QPixmap(self.size() * self.devicePixelRatioF())
+        pixmap.setDevicePixelRatio(self.devicePixelRatioF())
+        pixmap.fill(Qt.GlobalColor.transparent)
+        tokens, box, data, placed = theme(), self.box, report.dataset, self._placed(report)
+        with QPainter(pixmap) as painter:
+            painter.setPen(QPen(tokens.color("border"), 1))
+            painter.drawRect(box)
+            if self._has_axes:
+                self._paint_axes(painter, box, report)
+            painter.setClipRect(box.adjusted(-4, -4, 4, 4))
+            size = tokens.px(7 if self._has_axes and len(placed) <= 600 else 5)
+            held_out = np.arange(data.trained, len(placed))[: MOST_POINTS_DRAWN * self._has_axes]
+            for part in (held_out, np.arange(data.trained)[:MOST_POINTS_DRAWN]):
+                is_high = data.targets[part] > (data.boundary or 0)
+                groups = {"positive": part[is_high], "negative": part[~is_high]}
+                plain = {"faint" if part is held_out else "muted": part}
+                for token, rows in (groups if self.is_plane else plain).items():
+                    rim, core = (token, "surface") if part is held_out else ("surface", token)
+                    dots(painter, box, placed[rows], tokens.color(rim), size + (part is not held_out))
+                    dots(painter, box, placed[rows], tokens.color(core), size - 1.5 - (part is held_out))
+        self._points = wanted, pixmap
+        return pixmap
+
+    def _paint_axes(self, painter: QPainter, box: QRectF, report: FitReport) -> None:
+        px, data, names = theme().px, report.dataset, report.setup.data
+        for level in (-1, 0, 1):
+            x = box.center().x() + level * box.width() / 2
+            y = box.center().y() - level * box.height() / 2 / (1 if self.is_plane else HEIGHT)
+            across, up = (number(c + level * r, 3) for c, r in (data.x_scale, data.y_scale))
+            write(painter, around(QPointF(x, box.bottom() + px(10)), px(70), px(14)), across)
+            write(painter, QRectF(box.left() - px(60), y - S, px(60) - S, 2 * S), up, align=RIGHT)
+            if not self.is_plane:
+                painter.setPen(QPen(theme().color("border"), 1))
+                painter.drawLine(QLineF(box.left(), y, box.right(), y))
+        x_name, y_name = ("x₁", "x₂") if self.is_plane else (names.x_name, names.y_name)
+        write(painter, QRectF(box.left(), box.bottom() + px(17), box.width(), px(14)), x_name)
+        side = QRectF(box.left() - px(47), box.top(), px(14), box.height() * 0.62)
+        write_upward(painter, side, y_name)
+
+
+def _paint_curve(painter: QPainter, box: QRectF, values: np.ndarray, pen: QPen) -> None:
+    """Qt strokes separate segments far faster than one wide path."""
+    painter.setPen(pen)
+    values = np.nan_to_num(values[::2]).clip(-50, 50)
+    x = np.linspace(box.left(), box.right(), len(values))
+    y = box.center().y() - values * box.height() / 2 / HEIGHT
+    painter.drawLines([QLineF(*ends) for ends in np.c_[x[:-1], y[:-1], x[1:], y[1:]].tolist()])

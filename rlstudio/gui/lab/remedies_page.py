@@ -1,0 +1,106 @@
+"""The Remedies bench: five networks side by side, each with its fit and its gradients."""
+
+from __future__ import annotations
+
+import time
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QLineF, QRectF
+from PySide6.QtGui import QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from rlstudio.gui.chart import Line, Panel
+from rlstudio.gui.lab.document import LabDocument
+from rlstudio.gui.lab.errors_chart import ErrorsChart, curve_of
+from rlstudio.gui.lab.fit_page import CHART_SECONDS
+from rlstudio.gui.lab.fit_plot import FitPlot
+from rlstudio.gui.network.drawing import LEFT, RIGHT, power_of_ten, write
+from rlstudio.gui.text import number
+from rlstudio.gui.theme import S, theme
+from rlstudio.gui.widgets.basics import Card, ElidedLabel, column, describe, row
+
+if TYPE_CHECKING:
+    from rlstudio.lab.remedies import RemediesReport
+
+LOWEST, HIGHEST = -14, 1
+"""Powers of ten: one scale for all five, so that they can be compared."""
+_VARIANTS: dict[str, tuple[str, int, str]] = {
+    "plain": ("Plain stack", 5, "The network as it is set on the left."),
+    "relu": ("ReLU", 0, "ReLU, whose slope is 1 wherever it is on, with He's initial weights."),
+    "batch_norm": ("Batch norm", 2, "Each layer's sums are rescaled, so the signal keeps its size."),
+    "skip": ("Skip connections", 1, "The gradient also passes round each layer, unshrunk."),
+    "pretraining": ("Pre-training", 6, "Layers are added and trained one by one, then all together."),
+}
+_ERRORS = Panel(
+    "Training error",
+    "The mean squared error of each network, after the same number of updates.",
+    tuple(Line(name, color, title) for name, (title, color, _) in _VARIANTS.items()),
+    log=True,
+)
+
+
+class GradientBars(QWidget):
+    def __init__(self, color: int) -> None:
+        super().__init__()
+        describe(self, "Gradient by layer", "The size of each layer's gradient, on a log scale.")
+        self.setMinimumHeight(70)
+        self.sizes, self.layers, self._color = np.zeros(0), 1, color
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        tokens, px = theme(), theme().px
+        box = QRectF(self.rect()).adjusted(px(30), px(20), 0, -px(16))
+        with QPainter(self) as painter:
+            write(painter, QRectF(0, 0, self.width(), px(16)), "Gradient by layer", align=LEFT)
+            for exponent in (-12, -6, 0):
+                y = round(box.bottom() - box.height() * (exponent - LOWEST) / (HIGHEST - LOWEST))
+                write(painter, QRectF(-S, y - S, px(27) + S, 2 * S), power_of_ten(exponent), align=RIGHT)
+                painter.setPen(QPen(tokens.color("border"), 1))
+                painter.drawLine(QLineF(box.left(), y, box.right(), y))
+            under = QRectF(box.left(), box.bottom() + 1, box.width(), px(15))
+            write(painter, under, "first", align=LEFT)
+            write(painter, under, "output", align=RIGHT)
+            logs = np.log10(np.nan_to_num(self.sizes).clip(10.0**LOWEST, 10.0**HIGHEST))
+            width = box.width() / self.layers
+            for index, share in enumerate(((logs - LOWEST) / (HIGHEST - LOWEST)).tolist()):
+                place = self.layers - 1 if index == len(logs) - 1 else index
+                top = box.bottom() - share * box.height()
+                bar = QRectF(box.left() + place * width, top, width * 0.75, box.bottom() - top)
+                painter.fillRect(bar, tokens.color(self._color))
+
+
+class VariantCard(Card):
+    def __init__(self, title: str, color: int, help: str) -> None:
+        super().__init__(margin=S)
+        describe(self, title, help)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.plot, self.bars = FitPlot(color=color, axes=False), GradientBars(color)
+        self.state = ElidedLabel(role="small")
+        self.body.addLayout(column(ElidedLabel(title, "strong"), self.state, spacing=0))
+        self.body.addWidget(self.plot, 4)
+        self.body.addWidget(self.bars, 3)
+
+
+class RemediesPage(QWidget):
+    def __init__(self, document: LabDocument) -> None:
+        super().__init__()
+        self.document, self._charted_at = document, 0.0
+        self.cards = {name: VariantCard(*about) for name, about in _VARIANTS.items()}
+        self.errors, below = ErrorsChart(_ERRORS), Card(margin=S)
+        below.body.addWidget(self.errors)
+        layout = column(row(*self.cards.values()), below)
+        layout.setStretch(0, 5)
+        layout.setStretch(1, 3)
+        self.setLayout(layout)
+
+    def show_report(self, report: RemediesReport) -> None:
+        for name, fit in report.fits.items():
+            card, error = self.cards[name], number(fit.measures["training_error"], 2)
+            card.plot.show_report(fit)
+            card.bars.sizes, card.bars.layers = fit.gradient_sizes, len(report.architecture.layers)
+            card.bars.update()
+            stage = fit.stage.removeprefix("pre-training ")
+            card.state.setText(f"error {error}" + f" · {stage}" * bool(stage))
+        if not self.document.playing or time.perf_counter() > self._charted_at + CHART_SECONDS:
+            self._charted_at = time.perf_counter()
+            self.errors.draw({name: curve_of(fit.errors, 1) for name, fit in report.fits.items()})

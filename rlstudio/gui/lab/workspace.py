@@ -1,0 +1,161 @@
+"""The Lab: the settings form beside one of three benches."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QFileDialog, QProgressBar, QSizePolicy, QStackedWidget, QWidget
+
+from rlstudio.errors import InputError
+from rlstudio.gui.form.form import SettingsForm
+from rlstudio.gui.lab.bar import LabBar
+from rlstudio.gui.lab.document import LabDocument
+from rlstudio.gui.lab.fit_page import FitPage
+from rlstudio.gui.lab.remedies_page import RemediesPage
+from rlstudio.gui.lab.steps_page import StepsPage
+from rlstudio.gui.theme import M, S
+from rlstudio.gui.widgets.basics import Card, Label, column, row
+from rlstudio.gui.widgets.choices import Segmented
+from rlstudio.storage.labs import SUFFIX, example_names, last_lab, read_example, read_lab, write_lab
+
+if TYPE_CHECKING:
+    from rlstudio.gui.window import MainWindow
+
+Page = FitPage | StepsPage | RemediesPage
+_PAGES: dict[str, tuple[str, type[Page]]] = {
+    "fit": ("Fit", FitPage),
+    "steps": ("Step through", StepsPage),
+    "remedies": ("Depth", RemediesPage),
+}
+
+
+class LabWorkspace(QWidget):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window = window
+        self.document = document = LabDocument(window.document.restrictions, self)
+        self.form = SettingsForm(document)  # type: ignore[arg-type]
+        self.bar = LabBar(window, document)
+        window.bar.layout().insertWidget(0, self.bar)  # type: ignore[union-attr]
+        self.tabs = Segmented({name: title for name, (title, _) in _PAGES.items()}, tabs=True)
+        self.tabs.chosen.connect(document.show_bench)
+        self.description = Label(role="small", wrap=True)
+        self.pages: dict[str, Page] = {}
+        self._heading, self._waiting, self._stack = Card(margin=S), _waiting(), QStackedWidget()
+        self._heading.header.setSpacing(M)
+        self._heading.header.addWidget(self.tabs)
+        self._heading.header.addWidget(self.description, 1)
+        self._stack.addWidget(self._waiting)
+        self._stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        bench = column(self._heading, self._stack)
+        bench.setStretch(1, 1)
+        layout = row(self.form, bench)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.commands: dict[str, Callable[[], object]] = {
+            "play": document.toggle,
+            "step": document.step,
+            "back": document.back,
+            "episode": document.epoch,
+            "reset": document.reset,
+            "undo": document.undo,
+            "redo": document.redo,
+            "save": self.save,
+            "save-as": self.save_as,
+            "speed.up": partial(self.bar.change_speed, 1),
+            "speed.down": partial(self.bar.change_speed, -1),
+            "speed.max": partial(self.bar.change_speed, 100),
+        }
+        document.state_changed.connect(self._refresh)
+        document.restrictions.changed.connect(self._refresh)
+        document.snapshot_changed.connect(self._show_report)
+        document.failed.connect(window.report)
+        window.closing.connect(self._close)
+        self._refresh()
+
+    def save(self) -> None:
+        if path := self.document.held.path:
+            self.save_to(path)
+        else:
+            self.save_as()
+
+    def save_as(self) -> None:
+        dialog = QFileDialog(self, "Save the Lab's setup", "", f"Lab setup (*{SUFFIX})")
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(SUFFIX)
+        dialog.fileSelected.connect(lambda chosen: self.save_to(Path(chosen)))
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
+
+    def save_to(self, path: Path) -> None:
+        try:
+            if path.suffix.lower() != SUFFIX:
+                raise InputError(f"{path.name} was not saved: end its name in {SUFFIX}")
+            write_lab(self.document.experiment, path)
+        except InputError as error:
+            self._window.report(error)
+        else:
+            self.document.held.path = path
+            self._window.preferences.note_recent(path)
+            self._window.status.say(f"Saved {path.name}")
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.bar.show()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():
+            self.bar.hide()
+            self.document.pause()
+
+    def _refresh(self) -> None:
+        document, restrictions = self.document, self.document.restrictions
+        setup = document.experiment
+        self.tabs.set_value(setup.bench)
+        self.tabs.setVisible(not restrictions.is_hidden("setting.bench"))
+        self.tabs.setEnabled(not restrictions.is_locked("setting.bench"))
+        self.description.setText(setup.description)
+        self._heading.setVisible(not restrictions.is_hidden("panel.benches"))
+        self.form.setVisible(not restrictions.is_hidden("panel.settings"))
+        if not document.snapshot or document.snapshot.setup.bench != setup.bench:
+            self._stack.setCurrentWidget(self._waiting)
+        elif not document.playing:
+            self._show_report()
+
+    def _show_report(self) -> None:
+        report = self.document.snapshot
+        if (name := report.setup.bench) not in self.pages:
+            self.pages[name] = _PAGES[name][1](self.document)
+            self._stack.addWidget(self.pages[name])
+        self._stack.setCurrentWidget(self.pages[name])
+        self.pages[name].show_report(report)
+
+    def _close(self) -> None:
+        self.document.close()
+        examples = [read_example(name) for name in example_names()]
+        versions = reversed(self.document.history.done)
+        if own := next((v.experiment for v in versions if v.experiment not in examples), None):
+            with contextlib.suppress(InputError, OSError):
+                last_lab().parent.mkdir(parents=True, exist_ok=True)
+                write_lab(own, last_lab())  # type: ignore[arg-type]
+
+
+def open_file(window: MainWindow, path: Path) -> None:
+    setup, lab = read_lab(path), window.show_workspace("lab")
+    assert isinstance(lab, LabWorkspace)
+    lab.document.open(setup, None if path == last_lab() else path)
+
+
+def _waiting() -> Card:
+    card, bar = Card(), QProgressBar(maximum=0, textVisible=False)
+    bar.setFixedWidth(220)
+    card.body.addStretch(1)
+    for part in (Label("Getting the networks ready", "heading"), bar):
+        card.body.addWidget(part, 0, Qt.AlignmentFlag.AlignHCenter)
+    card.body.addStretch(1)
+    return card
