@@ -47,11 +47,13 @@ VIEWS: dict[str, ViewEntry] = {
 EDITORS: dict[str, str] = {
     # A `SettingEditor` for a dotted key, in place of the one that its type would get.
     "model.layers": "network.editor:LayersEditor",
+    "data.name": "lab.data_editor:DataEditor",
 }
 
 WORKSPACES: dict[str, WorkspaceEntry] = {
     "train": WorkspaceEntry("Train", "train:TrainWorkspace"),
     "compare": WorkspaceEntry("Compare", "compare.workspace:CompareWorkspace"),
+    "lab": WorkspaceEntry("Lab", "lab.workspace:LabWorkspace"),
 }
 
 COMMANDS: dict[str, CommandEntry] = {
@@ -76,6 +78,7 @@ EXTENSIONS: list[str] = [
 OPENERS: dict[str, str] = {
     # By file suffix, a function called with the main window and a path that is opened or dropped.
     "study.toml": "compare.commands:open_study",
+    ".rllab": "lab.workspace:open_file",
 }
 
 

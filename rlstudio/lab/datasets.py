@@ -38,7 +38,10 @@ def curve(data: Data, x: np.ndarray) -> np.ndarray | None:
 def make_dataset(setup: LabSetup) -> Dataset:
     data, random = setup.data, numpy_stream(setup.seed, "data")
     count = len(data.points) if data.is_own else data.count
-    order, trained = random.permutation(count), min(count, max(1, round(count * (1 - data.held_out))))
+    order, trained = (
+        random.permutation(count),
+        min(count, max(1, round(count * (1 - data.held_out)))),
+    )
     if data.has_classes:
         points, classes = _classes(data, random)
         low = 0.0 if setup.model.output.activation in _NEVER_NEGATIVE else -1.0
@@ -74,7 +77,8 @@ def _classes(data: Data, random: np.random.Generator) -> tuple[np.ndarray, np.nd
     points = {
         "clusters": side * (0.4 + 0.4j) + 0.17 * blur,
         "xor": corner * random.choice([-1, 1], data.count),
-        "circle": np.where(classes, 0.42 * along**0.5, 0.65 + 0.25 * along) * np.exp(2j * np.pi * turn),
+        "circle": np.where(classes, 0.42 * along**0.5, 0.65 + 0.25 * along)
+        * np.exp(2j * np.pi * turn),
         "moons": side * (0.6 * np.exp(1j * np.pi * along) - 0.3 - 0.12j),
         "spiral": side * (0.08 + 0.82 * along) * np.exp(3j * np.pi * along),
     }[data.name] + data.noise * random.normal(size=(data.count, 2)) @ [1, 1j]

@@ -67,6 +67,11 @@ class Fitting:
         return self.updates
 
     @property
+    def epoch(self) -> int:
+        """The updates that go once through the training examples."""
+        return math.ceil(self.dataset.trained / self.setup.training.batch_size)
+
+    @property
     def can_advance(self) -> bool:
         return bool(self.dataset.trained) and not self.diverged
 
@@ -107,7 +112,9 @@ class Fitting:
 
     def gradient_sizes(self) -> np.ndarray:
         """Of each layer's weights in the latest update; before any, in the first."""
-        return self.network.details()["gradient_sizes"] if self.updates else self.first_gradient_sizes
+        return (
+            self.network.details()["gradient_sizes"] if self.updates else self.first_gradient_sizes
+        )
 
     @np.errstate(all="ignore")
     def measures(self) -> dict[str, float]:
@@ -124,7 +131,9 @@ class Fitting:
             "diverged": self.diverged,
         }
         if (boundary := self.dataset.boundary) is not None:
-            for name, (outputs, targets) in zip(("training", "held_out"), self._scored(), strict=True):
+            for name, (outputs, targets) in zip(
+                ("training", "held_out"), self._scored(), strict=True
+            ):
                 found[f"{name}_accuracy"] = _mean((outputs > boundary) == (targets > boundary))
         return {name: float(value) for name, value in found.items()}
 
@@ -155,7 +164,10 @@ class Fitting:
 
     def _scored(self) -> list[tuple[np.ndarray, np.ndarray]]:
         data = self.dataset
-        parts = slice(min(data.trained, MOST_SCORED)), slice(data.trained, data.trained + MOST_SCORED)
+        parts = (
+            slice(min(data.trained, MOST_SCORED)),
+            slice(data.trained, data.trained + MOST_SCORED),
+        )
         return [(predict(self.network, data.inputs[part]), data.targets[part]) for part in parts]
 
     def _draw(self, count: int) -> np.ndarray:
@@ -196,7 +208,9 @@ class Fitting:
         twin, dataset = self._network(), self.dataset
         if dataset.trained:
             first = np.arange(self._rows.size) % dataset.trained
-            least_squares_update(twin, rows_of(twin, dataset.inputs[first]), dataset.targets[first], 0)
+            least_squares_update(
+                twin, rows_of(twin, dataset.inputs[first]), dataset.targets[first], 0
+            )
         return twin.details()["gradient_sizes"]
 
 

@@ -11,14 +11,6 @@ from rlstudio.lab.datasets import make_dataset
 from rlstudio.lab.fitting import FitReport, Fitting
 from rlstudio.lab.setup import LabSetup
 
-TITLES = {
-    "plain": "Plain stack",
-    "relu": "ReLU",
-    "batch_norm": "Batch normalisation",
-    "skip": "Skip connections",
-    "pretraining": "Layer-wise pre-training",
-}
-
 
 class RemediesReport(NamedTuple):
     setup: LabSetup
@@ -59,6 +51,10 @@ class Remedies:
         return max(fit.updates for fit in self.fits.values())
 
     @property
+    def epoch(self) -> int:
+        return self.fits["plain"].epoch
+
+    @property
     def can_advance(self) -> bool:
         return any(fit.can_advance for fit in self.fits.values())
 
@@ -66,7 +62,9 @@ class Remedies:
         self.setup = setup
         for fit in self.fits.values():
             live = {"training.learning_rate": setup.training.learning_rate}
-            fit.configure(fit.setup.changed(live | {"model.max_gradient_norm": setup.model.max_gradient_norm}))
+            fit.configure(
+                fit.setup.changed(live | {"model.max_gradient_norm": setup.model.max_gradient_norm})
+            )
 
     def advance(self, updates: int = 1) -> None:
         for fit in self.fits.values():

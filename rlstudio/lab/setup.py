@@ -130,7 +130,7 @@ class Training(Section):
         "Learning rate",
         "How far each update moves the weights.",
         symbol="α",
-        gt=0,
+        ge=1e-5,
         le=10,
         log=True,
         live=True,
@@ -173,7 +173,7 @@ class LabSetup(Section):
     )
     seed: int = setting(0, "Seed", "The same seed repeats data and training.", ge=0, lt=2**63)
     pace: float | None = setting(
-        500, "Pace", "Updates, or steps of a pass, a second.", gt=0, live=True, when=_never
+        None, "Pace", "Updates or stages a second. By default, Max.", gt=0, live=True, when=_never
     )
     data: Data = setting(Data(), "Data", "What is learned.", when=_trains)
     example: Example = setting(
@@ -224,7 +224,9 @@ class LabSetup(Section):
 
 
 def _shapes(setup: LabSetup) -> dict[str, tuple[int, ...]]:
-    return {name: shape for plan in setup.architecture.layers for name, shape in plan.arrays.items()}
+    return {
+        name: shape for plan in setup.architecture.layers for name, shape in plan.arrays.items()
+    }
 
 
 def _require_tiny(layers: tuple[Layer, ...]) -> None:

@@ -57,11 +57,20 @@ class Stepping:
         self.setup, self.position = setup, 0
         self.network = build(setup, setup.model, 1)
         layers = range(len(setup.model.layers) + 1)
-        self.stages = [Stage("start"), *(Stage("forward", layer) for layer in layers), Stage("loss")]
+        self.stages = [
+            Stage("start"),
+            *(Stage("forward", layer) for layer in layers),
+            Stage("loss"),
+        ]
         self.stages += [Stage("backward", layer) for layer in reversed(layers)]
         self.stages += [Stage("update")] * (setup.example.target is not None)
         self._drop_biases()
         self._passes = [(self._pass(), setup.training.learning_rate)]
+
+    @property
+    def epoch(self) -> int:
+        """The stages left in this pass."""
+        return len(self.stages) - self.position % len(self.stages)
 
     @property
     def can_advance(self) -> bool:

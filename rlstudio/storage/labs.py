@@ -9,7 +9,7 @@ from rlstudio.errors import InputError
 from rlstudio.experiment.keys import to_data
 from rlstudio.experiment.validation import suggestion, validate
 from rlstudio.lab.setup import LabSetup
-from rlstudio.paths import resource
+from rlstudio.paths import resource, user_folder
 from rlstudio.storage.experiments import read_toml, require_version
 from rlstudio.storage.files import replacing
 
@@ -27,6 +27,11 @@ def read_example(name: str) -> LabSetup:
     if name not in example_names():
         raise InputError(f"there is no Lab example {name!r}.{suggestion(name, example_names())}")
     return read_lab(resource("lab", name + SUFFIX))
+
+
+def last_lab() -> Path:
+    """Where the window keeps the setup that was last worked on."""
+    return user_folder("data") / f"last{SUFFIX}"
 
 
 def read_lab(path: Path) -> LabSetup:

@@ -65,7 +65,9 @@ class LabBar(QWidget):
         is_roomy = self.window().width() >= px(1200) or self.parent() is None
         title, width = setup.title or "Lab", px(316 if is_roomy else 200)
         self.picker.setFixedWidth(width)
-        shown = self.picker.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, width - px(52))
+        shown = self.picker.fontMetrics().elidedText(
+            title, Qt.TextElideMode.ElideRight, width - px(52)
+        )
         self.picker.setText("\N{EM SPACE}" + shown.replace("&", "&&"))
         describe(self.picker, f"Examples. Open now: {title}")
         self.play.setText("Pause" if document.playing else "Play")

@@ -13,9 +13,10 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from rlstudio.errors import InputError
 from rlstudio.experiment import keys
-from rlstudio.gui.document import FRAME_MILLISECONDS, MOST_GHOSTS
+from rlstudio.gui.document import MOST_GHOSTS
 from rlstudio.gui.history import History, Version
 from rlstudio.gui.restrictions import Restrictions
+from rlstudio.gui.transport import FRAME_MILLISECONDS
 from rlstudio.lab.setup import LabSetup
 from rlstudio.storage.labs import OPENING_EXAMPLES, read_example
 
@@ -85,7 +86,9 @@ class LabDocument(QObject):
         """The reports of earlier fits to the same data, newest first."""
         reports = [each.report for each in self._all_held()[1:] if each.steps and each.report]
         alike = ("fit", self.experiment.data)
-        return [each for each in reports if (each.setup.bench, each.setup.data) == alike][:MOST_GHOSTS]
+        return [each for each in reports if (each.setup.bench, each.setup.data) == alike][
+            :MOST_GHOSTS
+        ]
 
     def open(self, source: str | LabSetup, path: Path | None = None) -> None:
         """Show an example or a setup, paused. Undo brings the earlier one back."""

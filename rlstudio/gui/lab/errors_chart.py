@@ -28,7 +28,8 @@ class ErrorsChart(QWidget):
 
     def draw(self, curves: Mapping[str, Curve], ghosts: Sequence[tuple[str, object]] = ()) -> None:
         self._drawn = curves, ghosts
-        self.chart.draw(curves, ghosts, (), 0)
+        # A chart tells by its `value` curve whether anything has happened yet.
+        self.chart.draw({"value": next(iter(curves.values())), **curves}, ghosts, (), 0)
 
     def _rebuild(self) -> None:
         clear(self._column)

@@ -40,7 +40,10 @@ class FitPage(QWidget):
         super().__init__()
         self.document, self._charted_at = document, 0.0
         self.report: FitReport | None = None
-        self.diagram, self.summary = Diagram(document, self._response, 38), ElidedLabel(role="caption")
+        self.diagram, self.summary = (
+            Diagram(document, self._response, 38),
+            ElidedLabel(role="caption"),
+        )
         self.plot, self.errors = FitPlot(), ErrorsChart(_ERRORS)
         self.plot.drawn.connect(self._draw)
         self.progress, self.key = ElidedLabel(role="small"), ElidedLabel(role="caption")
@@ -71,7 +74,14 @@ class FitPage(QWidget):
         is_curve, measures = setup.inputs == 1, report.measures
         names = ("x",) if is_curve else ("x₁", "x₂")
         self.diagram.show_picture(
-            Picture(report.columns, names, ("y",), report.gradient_sizes, report.health, report.fit.shape)
+            Picture(
+                report.columns,
+                names,
+                ("y",),
+                report.gradient_sizes,
+                report.health,
+                report.fit.shape,
+            )
         )
         self.summary.setText(summary(report.architecture))
         is_free = not document.restrictions.is_locked("setting.data.points")
@@ -92,8 +102,13 @@ class FitPage(QWidget):
         self.key.setText("    ".join(key))
         if not document.playing or time.perf_counter() > self._charted_at + CHART_SECONDS:
             self._charted_at = time.perf_counter()
-            ghosts = [(_name(each), {"training": curve_of(each.errors, 1)}) for each in document.ghosts]
-            curves = {"training": curve_of(report.errors, 1), "held out": curve_of(report.errors, 2)}
+            ghosts = [
+                (_name(each), {"training": curve_of(each.errors, 1)}) for each in document.ghosts
+            ]
+            curves = {
+                "training": curve_of(report.errors, 1),
+                "held out": curve_of(report.errors, 2),
+            }
             self.errors.draw(curves, ghosts)
 
     def _show_again(self) -> None:
@@ -112,7 +127,9 @@ class FitPage(QWidget):
         report = self.report
         assert report
         outputs = report.network.look_inside(report.grid).layers[layer].outputs[:, unit]
-        return Response(outputs.reshape(report.fit.shape), *(("x₁", "x₂") if report.fit.ndim > 1 else "x"))
+        return Response(
+            outputs.reshape(report.fit.shape), *(("x₁", "x₂") if report.fit.ndim > 1 else "x")
+        )
 
 
 _SHARES_HELP = (

@@ -75,7 +75,9 @@ class FitPlot(QWidget):
         # A stray click must not replace a built-in curve.
         if len(stroke) > (0 if self.report and self.report.setup.data.name == "drawn" else 3):
             offsets = np.array([(point - box.center()).toTuple() for point in stroke])
-            self.drawn.emit((offsets / (box.width() / 2, -box.height() / 2)).clip(-1, 1) * (1, HEIGHT))
+            self.drawn.emit(
+                (offsets / (box.width() / 2, -box.height() / 2)).clip(-1, 1) * (1, HEIGHT)
+            )
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -86,7 +88,9 @@ class FitPlot(QWidget):
             if self.is_plane:
                 middle = report.dataset.boundary or 0.0
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-                painter.drawImage(box, shaded(0.6 * ((report.fit - middle) / (1 - middle)).clip(-1, 1)))
+                painter.drawImage(
+                    box, shaded(0.6 * ((report.fit - middle) / (1 - middle)).clip(-1, 1))
+                )
             painter.drawPixmap(0, 0, self._fixed_part(report))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setClipRect(box)
@@ -108,7 +112,9 @@ class FitPlot(QWidget):
 
     def _placed(self, report: FitReport) -> np.ndarray:
         data = report.dataset
-        return 0.5 + (data.inputs if self.is_plane else np.c_[data.inputs, data.targets / HEIGHT]) / 2
+        return (
+            0.5 + (data.inputs if self.is_plane else np.c_[data.inputs, data.targets / HEIGHT]) / 2
+        )
 
     def _fixed_part(self, report: FitReport) -> QPixmap:
         """The axes and points, which stay while the fit moves."""
@@ -133,8 +139,16 @@ class FitPlot(QWidget):
                 plain = {"faint" if part is held_out else "muted": part}
                 for token, rows in (groups if self.is_plane else plain).items():
                     rim, core = (token, "surface") if part is held_out else ("surface", token)
-                    dots(painter, box, placed[rows], tokens.color(rim), size + (part is not held_out))
-                    dots(painter, box, placed[rows], tokens.color(core), size - 1.5 - (part is held_out))
+                    dots(
+                        painter, box, placed[rows], tokens.color(rim), size + (part is not held_out)
+                    )
+                    dots(
+                        painter,
+                        box,
+                        placed[rows],
+                        tokens.color(core),
+                        size - 1.5 - (part is held_out),
+                    )
         self._points = wanted, pixmap
         return pixmap
 

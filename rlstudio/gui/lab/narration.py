@@ -103,7 +103,9 @@ def _backward(report: StepsReport, index: int) -> list[str]:
             arriving = [_times(w, e) for w, e in zip(out, after.errors[0], strict=True)]  # type: ignore[index]
         total = f"({' + '.join(arriving)})" if len(arriving) > 1 else arriving[0]
         slope = f"slope {_times(layer.slopes[0, unit])}"
-        lines.append(f"δ at {unit_name(report, index + 1, unit)} = {total} × {slope} = {figure(error)}")
+        lines.append(
+            f"δ at {unit_name(report, index + 1, unit)} = {total} × {slope} = {figure(error)}"
+        )
     first = numbers.gradients[f"{layer.plan.name}.weight"][0, 0]
     worked = f"{_times(layer.errors[0, 0], fed_to(report, index)[0])} = {figure(first)}"
     rest = ", and so for each weight" * (layer.plan.parameters > 2)
@@ -112,8 +114,15 @@ def _backward(report: StepsReport, index: int) -> list[str]:
 
 def _update(report: StepsReport) -> list[str]:
     numbers, model, name = report.numbers, report.setup.model, "output.weight"
-    old, new, gradient = (each[name][0, 0] for each in (numbers.weights, numbers.updated, numbers.gradients))
+    old, new, gradient = (
+        each[name][0, 0] for each in (numbers.weights, numbers.updated, numbers.gradients)
+    )
     if model.optimizer != "sgd" or model.max_gradient_norm:
-        return [f"The optimiser turns a gradient of {figure(gradient)} into {figure(old)} → {figure(new)}."]
+        return [
+            f"The optimiser turns a gradient of {figure(gradient)} into {figure(old)} → {figure(new)}."
+        ]
     worked = f"{figure(old)} − {_times(report.rate, gradient)} = {figure(new)}"
-    return [f"w ← w − α × ∂L/∂w = {worked}, and so for each weight", "Step again for the next pass."]
+    return [
+        f"w ← w − α × ∂L/∂w = {worked}, and so for each weight",
+        "Step again for the next pass.",
+    ]

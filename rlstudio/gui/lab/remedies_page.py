@@ -28,9 +28,17 @@ LOWEST, HIGHEST = -14, 1
 _VARIANTS: dict[str, tuple[str, int, str]] = {
     "plain": ("Plain stack", 5, "The network as it is set on the left."),
     "relu": ("ReLU", 0, "ReLU, whose slope is 1 wherever it is on, with He's initial weights."),
-    "batch_norm": ("Batch norm", 2, "Each layer's sums are rescaled, so the signal keeps its size."),
+    "batch_norm": (
+        "Batch norm",
+        2,
+        "Each layer's sums are rescaled, so the signal keeps its size.",
+    ),
     "skip": ("Skip connections", 1, "The gradient also passes round each layer, unshrunk."),
-    "pretraining": ("Pre-training", 6, "Layers are added and trained one by one, then all together."),
+    "pretraining": (
+        "Pre-training",
+        6,
+        "Layers are added and trained one by one, then all together.",
+    ),
 }
 _ERRORS = Panel(
     "Training error",
@@ -54,7 +62,12 @@ class GradientBars(QWidget):
             write(painter, QRectF(0, 0, self.width(), px(16)), "Gradient by layer", align=LEFT)
             for exponent in (-12, -6, 0):
                 y = round(box.bottom() - box.height() * (exponent - LOWEST) / (HIGHEST - LOWEST))
-                write(painter, QRectF(-S, y - S, px(27) + S, 2 * S), power_of_ten(exponent), align=RIGHT)
+                write(
+                    painter,
+                    QRectF(-S, y - S, px(27) + S, 2 * S),
+                    power_of_ten(exponent),
+                    align=RIGHT,
+                )
                 painter.setPen(QPen(tokens.color("border"), 1))
                 painter.drawLine(QLineF(box.left(), y, box.right(), y))
             under = QRectF(box.left(), box.bottom() + 1, box.width(), px(15))

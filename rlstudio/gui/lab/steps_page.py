@@ -10,7 +10,14 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from rlstudio.gui.lab.document import LabDocument
-from rlstudio.gui.lab.narration import differentiated, fed_to, figure, narrate, unit_name, weight_name
+from rlstudio.gui.lab.narration import (
+    differentiated,
+    fed_to,
+    figure,
+    narrate,
+    unit_name,
+    weight_name,
+)
 from rlstudio.gui.network.drawing import LEFT, NO_PEN, around, paint_activation, write
 from rlstudio.gui.network.editing import activation_title
 from rlstudio.gui.theme import S, theme
@@ -52,7 +59,9 @@ class PassDiagram(QWidget):
         if self.report and (label := self._label_at(event.position())):
             self.document.pause()
             self._edited = label
-            self.field.set_value(float(f"{self.report.numbers.weights[label[0]].flat[label[1]]:.5g}"))
+            self.field.set_value(
+                float(f"{self.report.numbers.weights[label[0]].flat[label[1]]:.5g}")
+            )
             px = theme().px
             self.field.setGeometry(around(self.labels[label].center(), px(84), px(26)).toRect())
             self.field.show()
@@ -70,7 +79,11 @@ class PassDiagram(QWidget):
         centre, height = QRectF(self.rect()).center(), min(px(104), pitch - S)
         boxes = [
             [
-                around(centre + QPointF((i - len(plans) / 2) * gap, (j - (n - 1) / 2) * pitch), width, height)
+                around(
+                    centre + QPointF((i - len(plans) / 2) * gap, (j - (n - 1) / 2) * pitch),
+                    width,
+                    height,
+                )
                 for j in range(n)
             ]
             for i, n in enumerate(counts)
@@ -96,7 +109,12 @@ class PassDiagram(QWidget):
         self.document.edit({"model.weights": weights})
 
     def _paint_edges(
-        self, painter: QPainter, report: StepsReport, index: int, starts: list[QRectF], ends: list[QRectF]
+        self,
+        painter: QPainter,
+        report: StepsReport,
+        index: int,
+        starts: list[QRectF],
+        ends: list[QRectF],
     ) -> None:
         tokens, px, numbers = theme(), theme().px, report.numbers
         name, (kind, active) = f"{report.architecture.layers[index].name}.weight", report.stage
@@ -129,42 +147,77 @@ class PassDiagram(QWidget):
             painter.setBrush(tokens.color("surface"))
             painter.drawRoundedRect(box, 6, 6)
             for row, (text, color) in enumerate(zip(texts, ("text", BACKWARD), strict=False)):
-                write(painter, QRectF(box.left(), box.top() + px(2) + row * step, width, step), text, color, size)
+                write(
+                    painter,
+                    QRectF(box.left(), box.top() + px(2) + row * step, width, step),
+                    text,
+                    color,
+                    size,
+                )
             self.labels[name, j * len(starts) + i] = box
 
-    def _paint_unit(self, painter: QPainter, report: StepsReport, index: int, unit: int, box: QRectF) -> None:
+    def _paint_unit(
+        self, painter: QPainter, report: StepsReport, index: int, unit: int, box: QRectF
+    ) -> None:
         tokens, numbers, token = theme(), report.numbers, _marking(report, index)
         line = box.height() / 5.6
         if index < 0:
             box = around(box.center(), box.width(), line * 3)
         is_known = index < 0 or report.has_reached("forward", index)
-        painter.setPen(QPen(tokens.color(token), 2) if token and report.stage.kind != "update" else NO_PEN)
+        painter.setPen(
+            QPen(tokens.color(token), 2) if token and report.stage.kind != "update" else NO_PEN
+        )
         painter.setBrush(tokens.color("accent_soft" if is_known else "raised"))
         painter.drawRoundedRect(box, 12, 12)
-        rows = [QRectF(box.left(), box.top() + (0.3 + i) * line, box.width(), line) for i in range(5)]
+        rows = [
+            QRectF(box.left(), box.top() + (0.3 + i) * line, box.width(), line) for i in range(5)
+        ]
         name = unit_name(report, index + 1, unit)
         if index < 0:
             write(painter, rows[0], name, "muted", "body")
-            write(painter, rows[1].translated(0, 4), figure(fed_to(report, 0)[unit]), "text", "heading", bold=True)
+            write(
+                painter,
+                rows[1].translated(0, 4),
+                figure(fed_to(report, 0)[unit]),
+                "text",
+                "heading",
+                bold=True,
+            )
             return
         layer = numbers.layers[index]
         title = rows[0].adjusted(S, 0, -S, 0)
         is_wide = box.width() >= tokens.px(100)
-        write(painter, title, f"{name}  {activation_title(layer.plan.settings).lower() * is_wide}", size="small", align=LEFT)
+        write(
+            painter,
+            title,
+            f"{name}  {activation_title(layer.plan.settings).lower() * is_wide}",
+            size="small",
+            align=LEFT,
+        )
         if not is_wide:
-            paint_activation(painter, title.adjusted(title.width() - line, 3, 0, -3), layer.plan.settings)
+            paint_activation(
+                painter, title.adjusted(title.width() - line, 3, 0, -3), layer.plan.settings
+            )
         if report.setup.example.biases:
             key = f"{layer.plan.name}.bias"
-            bias = (numbers.updated if report.stage.kind == "update" else numbers.weights)[key][unit]
+            bias = (numbers.updated if report.stage.kind == "update" else numbers.weights)[key][
+                unit
+            ]
             write(painter, rows[1], f"bias {figure(bias)}")
             self.labels[key, unit] = rows[1]
         if is_known:
-            write(painter, rows[2 if report.setup.example.biases else 1], f"sum {figure(layer.sums[0, unit])}")
+            write(
+                painter,
+                rows[2 if report.setup.example.biases else 1],
+                f"sum {figure(layer.sums[0, unit])}",
+            )
         value = figure(layer.outputs[0, unit]) if is_known else "?"
         middle = rows[3] if report.setup.example.biases else rows[2].translated(0, line / 2)
         write(painter, middle, value, "text" if is_known else "faint", "heading", bold=True)
         if report.has_reached("backward", index) and layer.errors is not None:
-            write(painter, rows[4], f"δ {figure(layer.errors[0, unit])}", BACKWARD, "small", bold=True)
+            write(
+                painter, rows[4], f"δ {figure(layer.errors[0, unit])}", BACKWARD, "small", bold=True
+            )
 
 
 def _marking(report: StepsReport, index: int) -> str:

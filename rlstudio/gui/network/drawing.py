@@ -88,6 +88,8 @@ def trace(painter: QPainter, box: QRectF, shares: np.ndarray, pen: QPen) -> None
 
 def dots(painter: QPainter, box: QRectF, shares: np.ndarray, color: QColor, size: float) -> None:
     """Points at these shares of a box's width and height, from its bottom left."""
+    if not len(shares):
+        return
     points = pg.functions.create_qpolygonf(len(shares))
     places = pg.functions.ndarray_from_qpolygonf(points)
     places[:] = (box.left(), box.bottom()) + shares * (box.width(), -box.height())
