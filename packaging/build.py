@@ -24,8 +24,8 @@ PYTHON = start.python_in(WORK / "venv")
 PINS = HERE / "constraints.txt"
 FOLDER, BUNDLE = DIST / "rlstudio", DIST / "RL Studio.app"
 NOTICES = "THIRD-PARTY-NOTICES.txt"
-# Stripping every library would damage those that the wheels' makers have patched.
-WORTH_STRIPPING = ("libtorch_cpu.so", "libtorch_python.so", "libllvmlite.so", "libpython3*.so*")
+# Stripping would damage the libraries in the wheels' .libs folders, whose headers were patched.
+STRIPPED = ("*.cpython-*.so", "*.abi3.so", "libtorch*.so", "libc10.so", "libllvm*.so", "libpython*")
 SYSTEM = {"linux": "linux", "win32": "windows", "darwin": "macos"}[sys.platform]
 _STARTED = time.monotonic()
 
@@ -77,8 +77,19 @@ def freeze() -> None:
     shutil.copy(WORK / NOTICES, FOLDER)
     if SYSTEM == "linux":
         shutil.copy(HERE / "linux" / "add-to-menu.sh", FOLDER)
-        found = (path for name in WORTH_STRIPPING for path in FOLDER.rglob(name))
-        run("strip", "--strip-unneeded", *(path for path in found if not path.is_symlink()))
+        shrink()
+
+
+def shrink() -> None:
+    """Drop debugging symbols, and keep once each library that several wheels bring."""
+    found = (path for name in STRIPPED for path in FOLDER.rglob(name))
+    run("strip", "--strip-unneeded", *(path for path in found if not path.is_symlink()))
+    kept: dict[str, Path] = {}
+    for path in sorted(FOLDER.glob("_internal/*.libs/*")):
+        # Their names hold a hash of their contents.
+        if (first := kept.setdefault(path.name, path)) != path:
+            path.unlink()
+            path.symlink_to(os.path.relpath(first, path.parent))
 
 
 def self_test() -> None:

@@ -5,25 +5,33 @@ from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 
+from rlstudio.paths import resource
+
+Entry = tuple[str, str, str]
+"""A collected file, as PyInstaller lists it: its name in the bundle, its source and its kind."""
+
 EXCLUDED_MODULES = """
     ale_py cv2 dask distributed
     readline curses _curses dbm.gnu _gdbm _dbm tkinter _tkinter setuptools pkg_resources
-    pydoc_data lib2to3 numpy.distutils numba.tests numba.pycc numba.np.ufunc.tbbpool
-    numba.np.ufunc.omppool matplotlib.pyplot mpl_toolkits.axisartist tzdata
-    PIL.ImageTk PIL._imagingtk PIL._avif PIL.AvifImagePlugin PIL._webp PIL.ImageQt
+    ssl _ssl _hashlib pydoc_data lib2to3 tzdata fsspec filelock networkx
+    numpy.distutils numba.tests numba.cuda numba.pycc numba.np.ufunc.tbbpool numba.np.ufunc.omppool
+    torch._dynamo torch._inductor torch.onnx
+    PIL.ImageTk PIL._imagingtk PIL._avif PIL.AvifImagePlugin PIL._webp PIL.ImageQt PIL._imagingft
+    PIL._imagingcms matplotlib.pyplot
     pygame.mixer pygame.mixer_music pygame.sndarray pygame.midi pygame.pypm pygame._sdl2.mixer
     PySide6.QtNetwork PySide6.QtTest PySide6.QtUiTools PySide6.QtQml PySide6.QtDBus
     pyqtgraph.opengl pyqtgraph.examples pyqtgraph.jupyter
     scipy.cluster scipy.constants scipy.datasets scipy.fft scipy.fftpack scipy.integrate
     scipy.interpolate scipy.io scipy.ndimage scipy.odr scipy.optimize scipy.signal scipy.spatial
-    scipy.stats
+    scipy.special scipy.stats
 """.split()  # noqa: SIM905
 
 _UNUSED_FILE = re.compile(
-    r"^torch/(test/|include/|share/|bin/(?!torch_shm_manager)|lib/.*(test|backend_with|aoti))"
-    r"|^PySide6/(Qt/)?translations/|opengl32sw|^gymnasium/envs/(mujoco|phys2d|tabular)/"
+    r"^torch/(bin/(?!torch_shm_manager)|lib/.*(test|backend_with|aoti)|(?!bin/|lib/).*/)"
+    r"|^torch/.*\.py$|^PySide6/(Qt/)?translations/|opengl32sw|^gymnasium/envs/mujoco/"
     r"|^pyqtgraph/(examples|opengl)/|\.pyi$|\.dist-info/licenses/"
 )
+_READ_BY_TORCH = re.compile(r"^torch/(.*config|(nn/)?functional|nn/modules/rnn)\.py$")
 _WITHOUT_ITS_LIBRARIES = re.compile(r"mujoco|phys2d|tabular|jax")
 
 
@@ -44,6 +52,14 @@ def data_files(kernels: Path) -> list[tuple[str, str]]:
     ]
 
 
-def is_used(entry: tuple[str, str, str]) -> bool:
+def is_used(entry: Entry) -> bool:
     name, source, kind = entry
-    return not _UNUSED_FILE.search(Path(source if kind == "SYMLINK" else name).as_posix())
+    path = Path(source if kind == "SYMLINK" else name).as_posix()
+    return bool(_READ_BY_TORCH.search(path) or not _UNUSED_FILE.search(path))
+
+
+def with_free_font(entry: Entry) -> Entry:
+    """pygame's default font is under the GPL, so ours takes its place."""
+    name, _, kind = entry
+    is_font = Path(name).name == "freesansbold.ttf"
+    return (name, str(resource("fonts", "InterTabular-SemiBold.otf")), kind) if is_font else entry

@@ -26,7 +26,9 @@ SYSTEM_LIBRARIES = {
 """Those that are bundled, with their licences. The user's desktop supplies all others."""
 
 # Wheels whose own licence is fine can hold such parts. Qt's modules are GPL-only unless listed.
-_GPL_FILE = re.compile(r"(?i)^(lib)?(readline[.-].*(so|dylib|pyd)|_?gdbm)|virtualkeyboard")
+_GPL_FILE = re.compile(
+    r"(?i)^(lib)?(readline[.-].*(so|dylib|pyd)|_?gdbm)|virtualkeyboard|^freesans"
+)
 _QT_LIBRARY = re.compile(r"(?:lib)?Qt6?([A-Z]\w+)(?:\.so.*|\.abi3\.so|\.dll|\.pyd)?")
 _LGPL_QT = re.compile(
     r"Core|DBus|Gui|Network|OpenGL(Widgets)?|PrintSupport|Svg(Widgets)?|Widgets"
@@ -94,8 +96,8 @@ def components(modules_and_data: Iterable[Path], binaries: list[Path]) -> list[C
     return sorted(set(found), key=lambda component: component.title.lower())
 
 
-def check(found: list[Component], binaries: list[Path]) -> None:
-    faults = [f"{path.name} is GPL-only" for path in binaries if is_gpl_file(path.name)]
+def check(found: list[Component], files: list[Path]) -> None:
+    faults = [f"{path.name} is GPL-only" for path in files if is_gpl_file(path.name)]
     faults += [f"{each.title} states no licence" for each in found if not each.licence]
     faults += [f"{each.title} is {each.licence}" for each in found if is_gpl_only(each.licence)]
     if faults:

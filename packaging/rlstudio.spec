@@ -23,7 +23,7 @@ analysis = Analysis(
     hookspath=[str(HERE / "hooks")],
     hooksconfig={"matplotlib": {"backends": ["Agg", "SVG", "PDF"]}},
 )
-datas = list(filter(contents.is_used, analysis.datas))
+datas = [contents.with_free_font(entry) for entry in analysis.datas if contents.is_used(entry)]
 binaries = [
     (name, source, kind)
     for name, source, kind in filter(contents.is_used, analysis.binaries)
@@ -35,7 +35,7 @@ binaries = [
 libraries = [Path(source) for _, source, kind in binaries if kind != "SYMLINK"]
 sources = [*analysis.pure, *analysis.scripts, *datas]
 found = notices.components((Path(source) for _, source, _ in sources if source), libraries)
-notices.check(found, libraries)
+notices.check(found, libraries + [Path(source) for _, source, _ in datas])
 notices.write(found, __version__, NOTICES)
 datas.append((f"rlstudio/resources/{NOTICES.name}", str(NOTICES), "DATA"))
 artwork.write_icons(WORK)

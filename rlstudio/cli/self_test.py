@@ -16,9 +16,12 @@ CHECKS = {
     "Every world steps": "engine:step_every_world",
     "Every rule learns": "engine:run_every_rule",
     "Every kind of model trains, on both back ends": "engine:train_every_model",
+    "Every kind of layer and optimiser runs": "engine:use_every_part_of_torch",
     "A saved run continues exactly": "engine:save_and_reopen",
     "The window draws every world": "window:draw_every_world",
     "Every view and workspace opens": "window:open_every_view",
+    "A sweep runs in worker processes": "commands:sweep_in_workers",
+    "Every format exports": "commands:export_every_format",
 }
 """Functions in `rlstudio.selftest`. Each is given a scratch folder, and raises if it fails."""
 

@@ -12,6 +12,7 @@ import os
 import pickle
 import re
 import sys
+import zlib
 from collections.abc import Callable
 from typing import Any
 
@@ -47,13 +48,13 @@ class KernelCache(caching.NullCache):
     def load_overload(self, sig: Any, target_context: Any) -> CompileResult | None:
         name = self._file_name(sig, target_context.codegen())
         for folder in self._folders:
-            with contextlib.suppress(OSError):
-                content = (folder / name).read_bytes()
-                digest, payload = content[:32], content[32:]
-                if digest == hashlib.sha256(payload).digest():
-                    # Loading needs numba's runtime, and none of its slow-loading compiler.
-                    rtsys.initialize(target_context)
-                    return CompileResult._rebuild(target_context, *pickle.loads(payload))
+            try:
+                payload = zlib.decompress((folder / name).read_bytes())
+            except (OSError, zlib.error):  # its checksum finds any damage
+                continue
+            # Loading needs numba's runtime, and none of its slow-loading compiler.
+            rtsys.initialize(target_context)
+            return CompileResult._rebuild(target_context, *pickle.loads(payload))
         return None
 
     def save_overload(self, sig: Any, cres: CompileResult) -> None:
@@ -64,7 +65,7 @@ class KernelCache(caching.NullCache):
         partial = path.with_suffix(f".{os.getpid()}")
         with contextlib.suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
-            partial.write_bytes(hashlib.sha256(payload).digest() + payload)
+            partial.write_bytes(zlib.compress(payload))
             partial.replace(path)
 
     def _file_name(self, sig: Any, codegen: Any) -> str:

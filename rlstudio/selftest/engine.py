@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+import typing
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 import rlstudio
 from rlstudio.experiment.experiment import Experiment
 from rlstudio.experiment.keys import changed
+from rlstudio.experiment.model import Activation, Model
 from rlstudio.experiment.rules import RULES
 from rlstudio.experiment.worlds import WORLDS
 from rlstudio.selftest import require
@@ -77,11 +79,20 @@ def train_every_model(_folder: Path) -> None:
         values = run.q_values(0)
         is_right = np.allclose(values, _KNOWN_VALUES, atol=0.1)
         require(is_right, f"the {name} learned {values}, not {_KNOWN_VALUES}")
-    for preset in ("mountaincar-tiles", "catch-pixels"):
-        run = rlstudio.load(preset)
-        replay = run.experiment.replay
-        run.advance((replay.warmup if replay else 0) + 20)
-        require(run.updates and run.status != "diverged", f"{preset} did not train")
+
+
+def use_every_part_of_torch(_folder: Path) -> None:
+    """The executable holds only some of torch."""
+    layers = [
+        {"kind": "convolution", "units": 2, "norm": "batch", "dropout": 0.1},
+        *({"units": 8, "activation": name} for name in typing.get_args(Activation)),
+        {"units": 8, "norm": "layer", "skip": True},
+    ]
+    for optimizer in typing.get_args(Model.model_fields["optimizer"].annotation):
+        model = {"model.layers": layers, "model.optimizer": optimizer, "model.dueling": True}
+        run = rlstudio.load("catch-pixels", model | {"replay.warmup": 40})
+        run.advance(50)
+        require(run.updates and run.status != "diverged", f"{optimizer} did not train")
 
 
 def save_and_reopen(folder: Path) -> None:

@@ -46,6 +46,7 @@ def test_only_a_licence_that_leaves_no_choice_but_the_gpl_is_refused(licence, re
         "libQt6Charts.so.6",
         "Qt6Quick3D.dll",
         "QtGraphs",
+        "freesansbold.ttf",
     ],
 )
 def test_a_gpl_library_fails_the_build(name):
