@@ -8,6 +8,7 @@ import sys
 
 from rlstudio.cli.main import main
 from rlstudio.kernels.shipped import use_shipped_kernels
+from rlstudio.paths import user_folder
 
 FROM_DESKTOP = "--from-desktop"
 
@@ -38,6 +39,7 @@ if __name__ == "__main__":
         sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: PTH123, SIM115
     if sys.platform == "linux":
         keep_libraries_private()
+    os.environ["MPLCONFIGDIR"] = str(user_folder("cache") / "matplotlib")
     multiprocessing.freeze_support()
     use_shipped_kernels()
     words = [word for word in sys.argv[1:] if word != FROM_DESKTOP]

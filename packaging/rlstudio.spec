@@ -41,12 +41,14 @@ datas.append((f"rlstudio/resources/{NOTICES.name}", str(NOTICES), "DATA"))
 artwork.write_icons(WORK)
 
 archive = PYZ(analysis.pure)
+# That hook makes a temporary folder at every start, and has matplotlib list the fonts anew.
+scripts = [script for script in analysis.scripts if script[0] != "pyi_rth_mplconfig"]
 
 
 def program(name: str, **options: object) -> EXE:
     # Names of files and users' text are UTF-8, whatever the locale.
     utf8 = [("X utf8", None, "OPTION")]
-    return EXE(archive, analysis.scripts, utf8, exclude_binaries=True, name=name, **options)
+    return EXE(archive, scripts, utf8, exclude_binaries=True, name=name, **options)
 
 
 if sys.platform == "win32":
