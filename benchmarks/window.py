@@ -84,12 +84,20 @@ def at_max(source: str) -> dict[str, Any]:
     window = start(source)
     watch, document = Watch(window), window.document
     watch.until(lambda: document.snapshot)
-    document.edit({"steps": 10**12, "episodes": None} | _no_goal(document.experiment))
-    document.set_speed(None)
-    document.step(2000)
-    watch.until(lambda: document.idle)
-    figures, pauses, memory = {}, [], 0
     hosts = list(window.train.hosts.values())
+    document.set_speed(None)
+    document.play()
+    give_up = time.time() + 10
+    watch.until(lambda: document.idle or time.time() > give_up)
+    document.pause()
+    for name in [name for host in hosts for name in host.tabs.buttons]:
+        window.reveal(f"view.{name}")
+        watch.run_for(0.1)
+    figures: dict[str, Any] = {}
+    memory = psutil.Process().memory_info
+    figures[f"memory at step {document.snapshot.steps:,}, MB"] = memory().rss // 10**6
+    document.edit({"steps": 10**12, "episodes": None} | _no_goal(document.experiment))
+    pauses = []
     for names in zip_longest(*(list(host.tabs.buttons) for host in hosts)):
         for name in filter(None, names):
             window.reveal(f"view.{name}")
@@ -110,11 +118,8 @@ def at_max(source: str) -> dict[str, Any]:
             f"worst stall {watch.worst_stall(began)} ms, "
             f"{speed:,.0f} steps/s, {speed / headless:.0%} of headless"
         )
-        memory = memory or psutil.Process().memory_info().rss
     figures["slowest pause, ms"] = round(1000 * max(pauses))
-    figures["memory after the first views, MB"] = memory // 10**6
-    figures["memory at the end, MB"] = psutil.Process().memory_info().rss // 10**6
-    figures["steps at the end"] = document.snapshot.steps
+    figures[f"memory at step {document.snapshot.steps:,}, MB"] = memory().rss // 10**6
     figures["torch imported"] = "torch" in sys.modules
     document.play()
     watch.run_for(0.2)
