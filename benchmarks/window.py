@@ -128,6 +128,32 @@ def at_max(source: str) -> dict[str, Any]:
     return figures | {"closing while training, s": round(time.time() - closing, 2)}
 
 
+def soak(source: str, minutes: float) -> dict[str, Any]:
+    import psutil
+
+    from rlstudio.gui.app import start
+
+    window = start(source)
+    watch, document, figures = Watch(window), window.document, {}
+    watch.until(lambda: document.snapshot)
+    document.edit({"steps": 10**12, "episodes": None} | _no_goal(document.experiment))
+    document.set_speed(None)
+    document.play()
+    for tenth in range(1, 11):
+        began, busy = time.time(), time.thread_time()
+        watch.run_for(minutes * 6)
+        share = (time.thread_time() - busy) / (time.time() - began)
+        figures[f"minute {minutes * tenth / 10:g}"] = (
+            f"step {document.snapshot.steps:,}, drawing takes {share:.0%} of a core, "
+            f"worst stall {watch.worst_stall(began)} ms, "
+            f"{psutil.Process().memory_info().rss // 10**6} MB"
+        )
+        watch.beats.clear()
+        watch.paints.clear()
+    window.close()
+    return figures
+
+
 def _no_goal(experiment: Any) -> dict[str, None]:
     return {"evaluation.goal": None} if experiment.evaluation else {}
 
@@ -166,8 +192,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--source", default=str(EXAMPLES / "cartpole-dqn.toml"))
     parser.add_argument("--only", choices=["warm", "cold", "max"])
+    parser.add_argument("--soak", type=float, metavar="MINUTES", help="only train, for this long")
     parser.add_argument("--launched", type=float, help=argparse.SUPPRESS)
     args = parser.parse_args()
+    if args.soak and args.launched:
+        print(json.dumps(soak(args.source, args.soak)))
+        return
+    if args.soak:
+        report("A long time at Max", "--soak", str(args.soak), "--source", args.source)
+        return
     if args.launched:
         print(json.dumps(at_max(args.source) if args.only == "max" else start_up(args.launched)))
         return

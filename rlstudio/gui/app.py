@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from pathlib import Path
 
 from PySide6.QtCore import QObject, QSize, Qt, QTimer
 from PySide6.QtGui import QGuiApplication
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import QApplication
 
 from rlstudio import __version__
 from rlstudio.errors import InputError
+from rlstudio.gui import registry
 from rlstudio.gui.desktop import attend
 from rlstudio.gui.files import opener_for
 from rlstudio.gui.preferences import Preferences
@@ -32,11 +34,15 @@ def application() -> QApplication:
 
 def window_for(source: str | None) -> MainWindow:
     """A window on any source. Raises InputError for one that cannot be read."""
-    if source and opener_for(source):
-        window = MainWindow(OPENING_PRESET)
-        window.open(source)
-        return window
-    return MainWindow(source or OPENING_PRESET)
+    opener = source and opener_for(source)
+    window = MainWindow(source if source and not opener else OPENING_PRESET)
+    if source and opener:
+        try:
+            registry.load(opener)(window, Path(source))
+        except InputError:
+            window.close()
+            raise
+    return window
 
 
 def start(source: str | None) -> MainWindow:

@@ -243,10 +243,10 @@ class Document(Transport):
             self.failed.emit(error)
 
     def _park_old_runs(self) -> None:
-        for version in self.history.last_of_each_run()[RUNS_IN_MEMORY:]:
+        for keeper in self.history.far_runs(RUNS_IN_MEMORY):
             self._parking = self._parking or tempfile.TemporaryDirectory(prefix="rlstudio-")
-            file = Path(self._parking.name, f"{id(version.keeper)}.rlrun")
-            self._submit(partial(version.keeper.park, file))
+            file = Path(self._parking.name, f"{id(keeper)}.rlrun")
+            self._submit(partial(keeper.park, file))
 
     def _follow_run(self) -> None:
         """A run's settings also change by themselves, as it moves across its live edits."""

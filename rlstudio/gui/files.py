@@ -112,6 +112,7 @@ class Files:
                 window.document.save(path, saved)
             elif path.suffix.lower() == ".toml":
                 write_experiment(window.document.experiment, path)
+                window.document.keeper.is_saved |= not window.document.keeper.steps
                 saved()
             else:
                 raise InputError(f"{path.name} was not saved: end its name in .rlrun or .toml")

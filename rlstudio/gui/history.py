@@ -62,6 +62,11 @@ class History:
             seen.setdefault(version.keeper, version)
         return list(seen.values())
 
+    def far_runs(self, near: int) -> set[Keeper]:
+        """All but the `near` latest runs, and the one that Redo would show."""
+        kept = [each.keeper for each in self.last_of_each_run()[:near] + self.undone[-1:]]
+        return {each.keeper for each in self.done + self.undone}.difference(kept)
+
     def _undone_runs(self) -> list[Version]:
         kept = {version.keeper for version in self.done}
         lost = {each.keeper: each for each in reversed(self.undone) if each.keeper not in kept}

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
+    QAbstractItemView,
     QApplication,
     QComboBox,
     QMainWindow,
@@ -76,7 +77,7 @@ class MainWindow(QMainWindow):
         document.failed.connect(self.report)
         app = QApplication.instance()
         assert isinstance(app, QApplication)
-        app.focusChanged.connect(self._share_space_key)
+        app.focusChanged.connect(self._share_keys)
         self._refresh()
 
     def open(self, source: str | Path) -> None:
@@ -158,11 +159,18 @@ class MainWindow(QMainWindow):
         self.recovery.close()
         self.preferences.sync()
 
-    def _share_space_key(self, _old: QWidget | None, focused: QWidget | None) -> None:
-        """Space presses a control that was reached with Tab, and otherwise plays."""
-        contexts, is_control = Qt.ShortcutContext, isinstance(focused, QAbstractButton | QComboBox)
-        context = contexts.WidgetShortcut if is_control else contexts.WindowShortcut
-        self.commands["play"].setShortcutContext(context)
+    def _share_keys(self, _old: QWidget | None, focused: QWidget | None) -> None:
+        """Plain keys type into a table, and Space presses a control that was reached with Tab."""
+        contexts, takes_text = Qt.ShortcutContext, isinstance(focused, QAbstractItemView)
+        is_control = isinstance(focused, QAbstractButton | QComboBox)
+        for command in self.commands.values():
+            key = command.shortcut().toString()
+            gives_way = (takes_text and len(key) == 1) or (
+                key == "Space" and (takes_text or is_control)
+            )
+            command.setShortcutContext(
+                contexts.WidgetShortcut if gives_way else contexts.WindowShortcut
+            )
 
     def _extend(self) -> None:
         if not self._is_extended:

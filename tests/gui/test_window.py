@@ -132,6 +132,39 @@ def test_closing_while_training_stops_the_worker_and_keeps_the_run(qtbot, window
     assert len(window.recovery.left_behind()) == 1
 
 
+WORLD_FILE = """
+import gymnasium as gym
+
+class Brittle(gym.Env):
+    observation_space, action_space = gym.spaces.Box(0, 1, (2,)), gym.spaces.Discrete(2)
+
+    def reset(self, seed=None, options=None):
+        self.left = 5
+        return self.observation_space.low, {}
+
+    def step(self, action):
+        self.left -= 1
+        return self.observation_space.low, 1 / self.left, False, False, {}
+"""
+
+
+def test_an_error_in_a_users_world_is_shown_with_its_traceback(window, tmp_path, monkeypatch):
+    file = tmp_path / "brittle.py"
+    file.write_text(WORLD_FILE)
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(file), ""))
+    window.commands["load-environment"].trigger()
+    window.settle()
+    assert window.document.snapshot.experiment.environment.name == "Brittle-v0"
+    window.document.play()
+    window.settle()
+    assert "Brittle-v0" in window.notice.message.text()
+    assert "1 / self.left" in window.notice.details.toPlainText()
+    window.document.undo()
+    window.document.step(3)
+    window.settle()
+    assert window.document.snapshot.steps == 3
+
+
 def test_divergence_is_a_result_with_a_remedy(open_window, click):
     reckless = {"learner.learning_rate": 50.0, "pace": None}
     window = open_window(changed(read_preset("cliff-q-learning"), reckless))
