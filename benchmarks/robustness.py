@@ -47,15 +47,16 @@ def main() -> int:
         from kills import survives_a_kill
 
         return attempt("kills during saves", survives_a_kill, args.count or 100, float("inf"))
+    os.environ["NUMBA_BOUNDSCHECK"] = "1"
+    from numba import config
+
+    print("bounds checks", "on" if config.BOUNDSCHECK else "off")
     if args.what == "experiments":
         from drawn_experiments import trains_or_is_refused
 
         return attempt("experiments", trains_or_is_refused, args.count or 5000, float("inf"))
-    os.environ["NUMBA_BOUNDSCHECK"] = "1"
     from fuzzing import FUZZERS, is_read
-    from numba import config
 
-    print("bounds checks", "on" if config.BOUNDSCHECK else "off")
     return sum(
         attempt(name, functools.partial(is_read, name), args.count or 10**9, args.minutes * 60)
         for name in args.reader or FUZZERS

@@ -26,6 +26,7 @@ SETUPS = {
     "tiles-n-step": TILES | {"learner.rule": "sarsa", "learner.n_step": 4},
     "raw-clipped": {"model.kind": "linear", "model.max_gradient_norm": 0.5} | REPLAY,
     "masked": {"environment.name": "maximisation-bias", "learner.rule": "expected-sarsa"},
+    "masked-prediction": {"environment.name": "maximisation-bias", "learner.rule": "td-prediction"},
     "network-policy": NETWORK | {"learner.rule": "actor-critic", "learner.critic_rate": 0.001},
     "lunar-lander": NETWORK | REPLAY | {"environment.name": "LunarLander-v3"},
 }

@@ -50,3 +50,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("rlstudio: interrupted", file=sys.stderr)
         return 1
+    except Exception as error:
+        from rlstudio.crashes import log_error, tell
+
+        if not (log := log_error(error)):
+            raise
+        print(tell(error, log), file=sys.stderr)
+        return 1

@@ -21,6 +21,7 @@ from rlstudio.cli.options import (
     load_environment_files,
     print_json,
 )
+from rlstudio.crashes import rescuing
 from rlstudio.errors import InputError
 from rlstudio.storage.files import require_writable
 from rlstudio.storage.sources import load
@@ -54,7 +55,7 @@ def perform(args: argparse.Namespace) -> int:
         from rlstudio.engine.summary import summary
 
         run.compile()
-        with _interruptions() as interrupted:
+        with rescuing(run.save), _interruptions() as interrupted:
             seconds = _train(run, args.steps, interrupted)
         if args.out:
             run.save(args.out)

@@ -127,6 +127,8 @@ def _assign(root: type[Section], data: Any, key: str, value: Any) -> None:
             kind = section_of(kind.model_fields[place])
         if depth < len(steps):
             inner = data[place] if isinstance(data, list) else data.get(place)
+            if isinstance(inner, str) and "kind" in kind.model_fields:
+                inner = {"kind": inner}
             data[place] = data = inner if isinstance(inner, dict | list) else {}
     if isinstance(value, bool) and kind not in (Section, Schedule):
         value = data.get(place, {}) if value else None

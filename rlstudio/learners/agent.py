@@ -57,7 +57,8 @@ class Agent(Part):
 
     @inline_kernel
     def mask(self, rows: Rows) -> None:
-        if len(self.allowed):
+        """Give unavailable actions the value -inf. A model of V(s) has none to mask."""
+        if self.allowed.shape[1] == rows.values.shape[1]:
             for row in few(rows.size):
                 allowed = self.allowed[int(rows.observations[row, 0])]
                 for action in few(len(allowed)):

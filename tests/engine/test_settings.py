@@ -89,3 +89,10 @@ def test_changing_leaves_the_callers_data_alone():
     replay = {"capacity": 9}
     assert changed(Experiment(), {"replay": replay, "replay.updates": 2}).replay.updates == 2
     assert replay == {"capacity": 9}
+
+
+def test_a_kind_given_as_a_word_survives_a_change_inside_it():
+    features = changed(
+        Experiment(), {"model.features": "tiles", "model.features.tiles": 4}
+    ).model.features
+    assert (features.kind, features.tiles) == ("tiles", 4)

@@ -298,3 +298,11 @@ def test_an_optimistic_start_holds_for_every_kind_of_feature():
         {"model.kind": "linear", "model.features": "fourier"},
     ):
         assert make(model, {"model.initial_value": 7}).q_values([0.1, 0, 0, 0]).tolist() == [7, 7]
+
+
+@pytest.mark.parametrize("switches", [{}, TARGET, REPLAY])
+def test_prediction_where_states_differ_in_their_actions(switches):
+    rows = [("s", "a", "t", 1, 1), ("t", "b", "end", 1, 2), ("t", "c", "end", 1, 2)]
+    run = make(mdp(rows), FAST, switches, {"learner.rule": "td-prediction"})
+    run.advance(2000)
+    np.testing.assert_allclose(state_values(run), [2.8, 2, 0])

@@ -25,8 +25,9 @@ def test_a_reader_reads_or_refuses_mutated_input(reader, tmp_path):
     assert 5 < sum(is_read(reader, seed, tmp_path) for seed in range(120)) < 120
 
 
-def test_no_kernel_indexes_out_of_bounds_on_mutated_input():
-    command = [sys.executable, "benchmarks/robustness.py", "fuzz", "--count", "40"]
+@pytest.mark.parametrize("what", ["fuzz", "experiments"])
+def test_no_kernel_indexes_out_of_bounds(what):
+    command = [sys.executable, "benchmarks/robustness.py", what, "--count", "40"]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "bounds checks on" in done.stdout
