@@ -34,6 +34,7 @@ class CommandEntry(NamedTuple):
 
 VIEWS: dict[str, ViewEntry] = {
     # The stage.
+    "world": ViewEntry("stage", "scenes.stage:WorldView"),
     # The side panel.
     "network": ViewEntry("side", "network.views:NetworkView"),
     "vision": ViewEntry("side", "network.views:VisionView"),

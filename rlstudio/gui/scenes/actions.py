@@ -63,8 +63,8 @@ def paint_actions(painter: QPainter, boxes: dict[int, QRectF], picture: Picture)
         ink = tokens.text if best[action] else tokens.muted
         write(painter, top, name, tokens.text, size, LEFT, bold=True)
         write(painter, bottom, value if agent else "", ink, size, LEFT)
-        if inner.width() > tokens.px(76) and np.isfinite(shares[action]):
-            track = QRectF(0, bottom.center().y() - 2.5, inner.width() - tokens.px(52), 5)
+        if inner.width() > tokens.px(80) and np.isfinite(shares[action]):
+            track = QRectF(0, bottom.center().y() - 2.5, inner.width() - tokens.px(58), 5)
             track.moveRight(inner.right())
             box(painter, track, 2.5, tokens.border)
             track.setWidth(max(track.width() * shares[action], 5))

@@ -60,7 +60,7 @@ class SceneCanvas(QWidget):
         self.zoom(ZOOM_STEP ** (event.angleDelta().y() / 120), event.position())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        factors = {"+": ZOOM_STEP, "=": ZOOM_STEP, "-": 1 / ZOOM_STEP, "0": 0.0}
+        factors = {"]": ZOOM_STEP, "[": 1 / ZOOM_STEP, "0": 0.0}
         if event.text() in factors:
             self.zoom(factors[event.text()])
         else:

@@ -1,7 +1,7 @@
 """Small drawing steps that the scenes share."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 
@@ -28,6 +28,31 @@ CENTRE = Qt.AlignmentFlag.AlignCenter
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 Fill = QColor | QGradient | str | None
+
+
+class Still:
+    """A part of a scene that changes seldom, and so is painted once and then copied."""
+
+    def __init__(self) -> None:
+        self._image = QImage()
+        self._made_for: object = None
+
+    def paint(
+        self, painter: QPainter, area: QRectF, inputs: object, draw: Callable[[QPainter], None]
+    ) -> None:
+        """Call `draw` again only if the inputs, the area or the theme differ."""
+        ratio = painter.device().devicePixelRatioF()
+        if (wanted := (QRectF(area), ratio, theme(), inputs)) != self._made_for:
+            size = (area.size() * ratio).toSize()
+            self._image = QImage(size, QImage.Format.Format_ARGB32_Premultiplied)
+            self._image.setDevicePixelRatio(ratio)
+            self._image.fill(Qt.GlobalColor.transparent)
+            with QPainter(self._image) as own:
+                own.setRenderHint(QPainter.RenderHint.Antialiasing)
+                own.translate(-area.topLeft())
+                draw(own)
+            self._made_for = wanted
+        painter.drawImage(area.topLeft(), self._image)
 
 
 @contextmanager

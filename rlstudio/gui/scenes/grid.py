@@ -4,13 +4,14 @@ from typing import ClassVar
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtGui import QColor, QPainter
 
 from rlstudio.experiment.grid import MOVES, Grid, Place
 from rlstudio.gui.scenes import sprites
 from rlstudio.gui.scenes.camera import WHOLE_PIXELS_FROM, Camera
 from rlstudio.gui.scenes.drawing import (
     CENTRE,
+    Still,
     around,
     arrow,
     bow,
@@ -52,8 +53,8 @@ class GridScene(Scene):
         self._environment: object = None
         self._parsed = self.grid = Grid((), {})
         self._kinds = self._states = np.zeros((0, 0), np.intp)
-        self._ground = QImage()
-        self._ground_of: tuple[object, ...] = ()
+        self._ground = Still()
+        self._held: object = None
 
     def place_at(self, point: QPointF) -> Place | None:
         at = self.camera.from_screen(point)
@@ -85,12 +86,12 @@ class GridScene(Scene):
         # The ground changes less often than the agent moves.
         by_identity = picture.beliefs, picture.overlay, self._kinds, self.drawn_policy
         shown = [self.shows(layer, picture) for layer in self.layers]
-        by_value = area, ratio, theme(), self.camera.unit, self.camera.origin, shown
-        wanted = (*map(id, by_identity), *by_value, self._states[:1, :1].tolist())
-        if wanted != self._ground_of:
-            self._ground_of, self._kept_alive = wanted, by_identity
-            self._paint_ground(area, board, legend, ratio, picture)
-        painter.drawImage(area.topLeft(), self._ground)
+        view = self.camera.unit, self.camera.origin, shown, self._states[:1, :1].tolist()
+        inputs = *map(id, by_identity), view
+        self._ground.paint(
+            painter, area, inputs, lambda own: self._paint_ground(own, board, legend, picture)
+        )
+        self._held = by_identity  # so that no other object takes one of their ids
         painter.setClipRect(board)
         if self._states.size:
             self._paint_highlights(painter, picture)
@@ -108,7 +109,7 @@ class GridScene(Scene):
     def paint_reward(self, painter: QPainter, centre: QPointF, picture: Picture) -> None:
         """Only a reward that stands out from the usual cost of a step."""
         is_usual = picture.reward in (0, picture.environment.step_reward or -1)
-        if picture.action is not None and not is_usual:
+        if picture.action is not None and not is_usual and not picture.environment.reward_noise:
             above = centre - QPointF(0, self.camera.unit * 0.29 + theme().px(6))
             token = "good" if picture.reward > 0 else "danger"
             tag(painter, above, signed(picture.reward), theme().color(token), theme().surface)
@@ -135,27 +136,22 @@ class GridScene(Scene):
         self._states = self.states(picture) if is_in_play else np.zeros((0, 0), np.intp)
 
     def _paint_ground(
-        self, area: QRectF, board: QRectF, legend: QRectF, ratio: float, picture: Picture
+        self, painter: QPainter, board: QRectF, legend: QRectF, picture: Picture
     ) -> None:
-        self._ground = QImage((area.size() * ratio).toSize(), QImage.Format.Format_RGB32)
-        self._ground.setDevicePixelRatio(ratio)
-        self._ground.fill(theme().color("surface"))
-        with QPainter(self._ground) as painter:
-            painter.translate(-area.topLeft())
-            title, numbers = self._numbers(picture)
-            limit = picture.overlay.limit if picture.overlay else None
-            scale = Scale.of(numbers, limit)
-            painter.setClipRect(board)
-            self._paint_cells(painter, self._visible(board), numbers, scale, picture)
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self._paint_jumps(painter)
-            painter.setClipping(False)
-            if legend.height():
-                left = max(self.camera.origin.x(), legend.left())
-                legend.setLeft(max(min(left, legend.right() - theme().px(440)), legend.left()))
-                if title:
-                    legend.setLeft(paint_scale(painter, legend, title, scale))
-                paint_key(painter, legend, self._key(picture))
+        title, numbers = self._numbers(picture)
+        scale = Scale.of(numbers, picture.overlay and picture.overlay.limit)
+        if legend.height():
+            legend.setLeft(
+                max(min(self.camera.origin.x(), legend.right() - theme().px(440)), legend.left())
+            )
+            if title:
+                legend.setLeft(paint_scale(painter, legend, title, scale))
+            paint_key(painter, legend, self._key(picture))
+        painter.setClipRect(board)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        self._paint_cells(painter, self._visible(board), numbers, scale, picture)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self._paint_jumps(painter)
 
     def _visible(self, board: QRectF) -> Window:
         first, last = map(self.camera.from_screen, (board.topLeft(), board.bottomRight()))
@@ -223,8 +219,9 @@ class GridScene(Scene):
         self, painter: QPainter, corner: QPointF, numbers: np.ndarray, arrows: np.ndarray
     ) -> None:
         unit, has_quarters = self.camera.unit, numbers.shape[2] > 1
-        size = round(min(max(unit * (0.14 if has_quarters else 0.23), 9), 24))
+        size = round(min(max(unit * (0.125 if has_quarters else 0.22), 9), 24))
         flags = int(CENTRE | Qt.TextFlag.TextDontClip)
+        down = unit * 0.29 * bool(arrows.any())
         is_best = (arrows[..., None] >> np.arange(numbers.shape[2]) & 1 > 0) & has_quarters
         is_best[arrows == 0b1111] = False
         for bold in (False, True):
@@ -235,7 +232,9 @@ class GridScene(Scene):
             for (row, column, move), value in zip(places, values, strict=True):
                 rect = QRectF(corner.x() + column * unit, corner.y() + row * unit, unit, unit)
                 if has_quarters:
-                    rect.translate(DIRECTIONS[move] * unit * (0.34 if move < 2 else 0.28))
+                    rect.translate(DIRECTIONS[move] * unit * (0.3 if move < 2 else 0.26))
+                else:
+                    rect.translate(0, down)
                 painter.drawText(rect, flags, brief(value))
 
     def _paint_jumps(self, painter: QPainter) -> None:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QRadialGradient, QTransform
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QRadialGradient, QTransform
 
 from rlstudio.gui.scenes.drawing import (
     Fill,
+    Still,
     around,
     arrow,
     box,
@@ -64,8 +65,7 @@ class Outdoors(Scene):
 
     def __init__(self) -> None:
         super().__init__()
-        self._backdrop = QImage()
-        self._painted_for: object = None
+        self._backdrop = Still()
 
     def place(self, area: QRectF, picture: Picture) -> tuple[QPointF, float]:
         """Where the world's origin is on the screen, and the pixels in a metre."""
@@ -82,27 +82,18 @@ class Outdoors(Scene):
         local = QRectF(QPointF(), area.size())
         origin, scale = self.place(local, picture)
         to = QTransform(scale, 0, 0, -scale, origin.x(), origin.y())
-        ratio = painter.device().devicePixelRatioF()
-        if (wanted := (local, ratio, theme(), scale)) != self._painted_for:
-            self._painted_for = wanted
-            self._backdrop = self._paint_backdrop(local, ratio, to, scale)
+
+        def paint_backdrop(own: QPainter) -> None:
+            box(own, local, 6, gradient(local.topLeft(), local.bottomLeft(), *scenery().sky))
+            own.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceAtop)
+            (_paint_night if theme().is_dark else _paint_day)(own, local)
+            self.paint_still(own, local, to, scale)
+
         painter.translate(area.topLeft())
-        painter.drawImage(0, 0, self._backdrop)
+        self._backdrop.paint(painter, local, scale, paint_backdrop)
         if picture.pose is not None and np.isfinite(picture.pose).all():
             painter.setTransform(to, combine=True)
             self.paint_moving(painter, picture.pose.tolist(), picture)
-
-    def _paint_backdrop(self, area: QRectF, ratio: float, to: QTransform, scale: float) -> QImage:
-        image = QImage((area.size() * ratio).toSize(), QImage.Format.Format_ARGB32_Premultiplied)
-        image.setDevicePixelRatio(ratio)
-        image.fill(Qt.GlobalColor.transparent)
-        with QPainter(image) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            box(painter, area, 6, gradient(area.topLeft(), area.bottomLeft(), *scenery().sky))
-            painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceAtop)
-            (_paint_night if theme().is_dark else _paint_day)(painter, area)
-            self.paint_still(painter, area, to, scale)
-        return image
 
 
 def paint_land(painter: QPainter, area: QRectF, horizon: float) -> None:

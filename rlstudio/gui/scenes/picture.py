@@ -72,13 +72,12 @@ class Picture:
             return still
         has_acted = snapshot.action is not None and snapshot.action >= 0
         follows = experiment.rule.family == "prediction" or snapshot.agent.scores_are != "values"
+        acted_in = snapshot.pose[1:2] if layout.table else getattr(snapshot, "acted_in", None)
         return still.but(
             pose=snapshot.pose,
             observation=snapshot.observation,
             action=snapshot.action if has_acted else None,
-            acted_in=snapshot.pose[1:2]
-            if has_acted and layout.table
-            else getattr(snapshot, "acted_in", None),
+            acted_in=acted_in if has_acted else None,
             choice="sampled" if follows else "exploring" if snapshot.explored else "greedy",
             reward=snapshot.reward,
             episode_steps=snapshot.episode_steps,

@@ -36,7 +36,7 @@ class Look(NamedTuple):
     side: float
     pixel_ratio: float
     has_numbers: bool
-    """Numbers take the middle, so arrows keep to the edges."""
+    """Numbers take the bottom, so arrows keep above them."""
     has_quarters: bool = False
     is_ice: bool = False
 
@@ -171,7 +171,7 @@ def _paint_floor(painter: QPainter, rect: QRectF, cell: Cell, look: Look) -> Non
             write(painter, badge, label, tokens.surface, small, bold=True)
     if cell.wind:
         with kept(painter):
-            painter.translate(rect.bottomRight() - QPointF(side, side) * 0.17)
+            painter.translate(rect.topRight() + QPointF(-side, side) * 0.17)
             painter.rotate({"up": 0, "right": 90, "down": 180, "left": 270}[cell.wind_to])
             painter.setPen(stroke(tokens.color("text", 0.6), max(side * 0.03, 1)))
             gust = QPolygonF([QPointF(x, y) * side * 0.04 for x, y in ((-2, 1), (0, -1), (2, 1))])
@@ -181,13 +181,12 @@ def _paint_floor(painter: QPainter, rect: QRectF, cell: Cell, look: Look) -> Non
 
 def _paint_arrows(painter: QPainter, rect: QRectF, arrows: int, look: Look) -> None:
     side, centre = rect.width(), rect.center()
+    if look.has_numbers:
+        side, centre = side * 0.62, centre - QPointF(0, side * 0.13)
     is_open = arrows == 0b1111
     ink = look.tokens.color("text", 0.2 if is_open else 0.82)
     chosen = [way for bit, way in enumerate(DIRECTIONS) if arrows >> bit & 1]
     for way in chosen:
-        if look.has_numbers:
-            arrowhead(painter, centre + way * side * 0.45, way, side * 0.16, ink)
-            continue
         is_alone = len(chosen) == 1
         head = side * (0.3 if is_alone else 0.19)
         tip = centre + way * side * (0.32 if is_alone else 0.4)

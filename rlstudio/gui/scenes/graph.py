@@ -1,0 +1,207 @@
+"""An MDP as a graph: states coloured by value, and an arrow for each outcome."""
+
+import math
+from typing import ClassVar
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, QSizeF
+from PySide6.QtGui import QPainter, QPainterPath
+
+from rlstudio.gui.scenes.arrangement import Edge, arrange, edges_from
+from rlstudio.gui.scenes.camera import Camera
+from rlstudio.gui.scenes.drawing import (
+    Still,
+    around,
+    arrow,
+    bow,
+    box,
+    brief,
+    disc,
+    font,
+    signed,
+    stroke,
+    tag,
+    to_image,
+    write,
+)
+from rlstudio.gui.scenes.picture import Picture
+from rlstudio.gui.scenes.scene import Layer, Scene
+from rlstudio.gui.scenes.shading import Scale, paint_key, paint_scale, split_legend
+from rlstudio.gui.scenes.sprites import paint_robot
+from rlstudio.gui.text import number
+from rlstudio.gui.theme import theme
+
+RADIUS = 0.27
+MARGIN = np.array([0.85, 0.68])
+MOST_EDGES, MOST_LABELS, MOST_DISCS = 100, 26, 150
+"""Past the first, only the arrows from the agent's state are drawn."""
+
+
+class GraphScene(Scene):
+    layers: ClassVar[dict[str, Layer]] = {
+        "values": Layer("V", "Colour each state by its value."),
+        "policy": Layer("Policy", "Draw the best actions bold, and fade the others."),
+        "labels": Layer("Labels", "Write each arrow's chance and reward on it."),
+    }
+    camera: Camera
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.camera = Camera()
+        self._table: object = None
+        self._places = np.zeros((0, 2))
+        self._edges: list[Edge] = []
+        self._arrows = Still()
+
+    def centre(self, state: int) -> QPointF:
+        return self.camera.to_screen(*self._places[state].tolist())
+
+    def state_at(self, point: QPointF) -> int | None:
+        at = self.camera.from_screen(point)
+        near = np.flatnonzero(np.hypot(*(self._places - (at.x(), at.y())).T) < RADIUS * 1.2)
+        return int(near[0]) if len(near) else None
+
+    def paint_world(self, painter: QPainter, area: QRectF, picture: Picture) -> None:
+        table, tokens, camera = picture.layout.table, theme(), self.camera
+        assert table
+        if table is not self._table:
+            places = arrange(table)
+            self._table, self._places = table, places - places.min(axis=0) + MARGIN
+            states = range(len(places) if len(table.pair) <= MOST_EDGES else 0)
+            self._edges = [
+                edge for state in states for edge in edges_from(table, state, MOST_EDGES)
+            ]
+        board, legend = split_legend(area)
+        size = QSizeF(*(self._places.max(axis=0) + MARGIN).tolist())
+        camera.frame(size, board, painter.device().devicePixelRatioF())
+        edges = self._edges or edges_from(table, picture.state or 0, MOST_LABELS)
+        beliefs = picture.beliefs if self.shows("policy", picture) else None
+        bold = [not beliefs or any(beliefs.best[e.state, a] for a in e.actions) for e in edges]
+        has_labels = (
+            self.shows("labels", picture) and len(edges) <= MOST_LABELS and camera.unit > 50
+        )
+        wanted = edges, bold, has_labels, camera.unit, camera.origin, size
+        self._arrows.paint(
+            painter, board, wanted, lambda p: self._paint_edges(p, edges, bold, has_labels)
+        )
+        shading = picture.shading
+        if shading is not picture.overlay and not self.shows("values", picture):
+            shading = None
+        values = shading.values if shading else np.full(len(self._places), np.nan)
+        scale = Scale.of(values, shading and shading.limit)
+        if legend.height():
+            if shading:
+                legend.setLeft(paint_scale(painter, legend, shading.title, scale))
+            drawn = sorted({edge.actions[0] for edge in edges if len(edge.actions) == 1})
+            paint_key(painter, legend, [(table.action_names[a], tokens.color(a)) for a in drawn])
+        painter.setClipRect(board)
+        self._paint_states(painter, board, picture, values, scale)
+        self._paint_marks(painter, picture)
+
+    def _paint_edges(
+        self, painter: QPainter, edges: list[Edge], bold: list[bool], has_labels: bool
+    ) -> None:
+        tokens, unit = theme(), self.camera.unit
+        paths = [self._path(edge) for edge in edges]
+        is_crowded = len(edges) > MOST_LABELS
+        for edge, path, is_bold in zip(edges, paths, bold, strict=True):
+            token = edge.actions[0] if len(edge.actions) == 1 else "muted"
+            width = tokens.scale * (2.2 if is_bold and not is_crowded else 1)
+            color = tokens.color(token, 1 if is_bold else 0.42)
+            arrow(painter, path, stroke(color, width), min(max(unit * 0.09, 4), 5 + 2.5 * width))
+        for edge, path, is_bold in zip(edges, paths, bold, strict=True):
+            parts = [number(edge.probability, 2)] * (edge.probability < 1)
+            if edge.reward or edge.noise:
+                parts.append(signed(edge.reward) + f" ± {number(edge.noise)}" * bool(edge.noise))
+            if len(edge.actions) > 1:
+                parts.insert(0, f"{len(edge.actions)} actions")
+            if parts and has_labels:
+                text, is_loop = " · ".join(parts), edge.state == edge.next_state
+                painter.setFont(font(tokens.px(10)))
+                width = painter.fontMetrics().horizontalAdvance(text) + 6
+                at = path.pointAtPercent(0.5 if is_loop or path.length() < 1.2 * unit else 0.22)
+                if width > 0.6 * path.length() and not is_loop:
+                    at += QPointF(
+                        0, math.copysign(unit * 0.3, at.y() - self.centre(edge.state).y())
+                    )
+                rect = around(at, width, tokens.px(13))
+                box(painter, rect, 4, tokens.color("surface", 0.88))
+                write(painter, rect, text, tokens.text if is_bold else tokens.muted, tokens.px(10))
+
+    def _path(self, edge: Edge) -> QPainterPath:
+        here, there = self.centre(edge.state), self.centre(edge.next_state)
+        radius = RADIUS * self.camera.unit
+
+        def rim(centre: QPointF, angle: float, reach: float) -> QPointF:
+            return centre + QPointF(math.cos(angle), math.sin(angle)) * radius * reach
+
+        if edge.state == edge.next_state:
+            x, y = (self._places[edge.state] - self._places.mean(axis=0)).tolist()
+            is_in_row = np.sum(self._places[:, 1] == self._places[edge.state, 1]) > 2 or y == 0
+            out = -math.pi / 2 if is_in_row else math.atan2(y * 0.3, x)
+            out += edge.rank * (math.pi if y == 0 else math.copysign(1.25, x * y))
+            path = QPainterPath(rim(here, out - 0.4, 1))
+            path.cubicTo(
+                rim(here, out - 0.55, 2.8), rim(here, out + 0.55, 2.8), rim(here, out + 0.4, 1.2)
+            )
+            return path
+        span = there - here
+        angle, bend = math.atan2(span.y(), span.x()), 0.14 + 0.2 * edge.rank
+        lean = math.atan(2 * bend)
+        return bow(rim(here, angle - lean, 1), rim(there, angle + math.pi + lean, 1.2), bend)
+
+    def _paint_states(
+        self, painter: QPainter, board: QRectF, picture: Picture, values: np.ndarray, scale: Scale
+    ) -> None:
+        table, tokens, camera = picture.layout.table, theme(), self.camera
+        assert table
+        radius, places = RADIUS * camera.unit, self._places
+        low, high = camera.from_screen(board.topLeft()), camera.from_screen(board.bottomRight())
+        inside = (places > (low.x() - 1, low.y() - 1)) & (places < (high.x() + 1, high.y() + 1))
+        visible = np.flatnonzero(inside.all(axis=1))
+        if len(visible) > MOST_DISCS:  # so many lie in rows, where each is a coloured square
+            columns, rows = (np.rint(places.max(axis=0) - MARGIN) + 1).astype(int).tolist()
+            words = np.pad(scale.words(values), (0, rows * columns - len(values)))
+            corner = camera.to_screen(*(MARGIN - 0.5).tolist())
+            painter.setOpacity(0.85)
+            painter.drawImage(
+                QRectF(corner, QSizeF(columns, rows) * camera.unit),
+                to_image(words.reshape(rows, -1)),
+            )
+            painter.setOpacity(1)
+            return
+        size = min(max(radius * 0.34, tokens.px(9)), tokens.px(15))
+        for state, color in zip(visible.tolist(), scale.colors(values[visible]), strict=True):
+            centre, name = self.centre(state), table.state_names[state]
+            has_value = np.isfinite(values[state]) and not table.terminal[state]
+            outline = (
+                stroke(tokens.color(6), 2.5) if table.start[state] else stroke(tokens.muted, 1.2)
+            )
+            if table.terminal[state]:
+                box(painter, around(centre, 1.8 * radius, 1.8 * radius), radius / 5, color, outline)
+            else:
+                disc(painter, centre, radius, color, outline)
+            if radius < 11:
+                continue
+            lines = name.split(" ", 1) + [brief(float(values[state]))] * bool(has_value)
+            for at, text in enumerate(lines):
+                down = QPointF(0, (at - (len(lines) - 1) / 2) * size * 1.15)
+                is_value = has_value and at == len(lines) - 1
+                line = around(centre + down, 2.3 * radius, size)
+                write(painter, line, text, tokens.text, size, bold=bool(is_value or not has_value))
+
+    def _paint_marks(self, painter: QPainter, picture: Picture) -> None:
+        tokens, radius = theme(), RADIUS * self.camera.unit
+        for state, color, label in picture.highlights:
+            if 0 <= state < len(self._places):
+                disc(
+                    painter, self.centre(state), radius + 4, None, stroke(tokens.color(color), 2.5)
+                )
+                if label:
+                    at = self.centre(state) + QPointF(radius, radius) * 0.85
+                    tag(painter, at, label, tokens.color(color), tokens.surface)
+        if picture.pose is not None:
+            end, start = (self.centre(int(state)) for state in picture.pose[:2])
+            share = picture.progress * (2 - picture.progress)
+            at = start + (end - start) * share + QPointF(0.8, -0.8) * radius
+            paint_robot(painter, at, max(radius * 0.38, 5), QPointF())
