@@ -67,8 +67,8 @@ class Group(QWidget):
         caption = _Caption()
         caption.setLayout(column(self.fold, None, spacing=0))
         self.heading = row(caption, spacing=XS)
-        self.rows = column(spacing=6)
-        self.setLayout(column(self.divider, self.heading, self.rows, spacing=6))
+        self.rows = column(spacing=XS)
+        self.setLayout(column(self.divider, self.heading, self.rows, spacing=XS))
 
 
 class SettingsForm(Card):
@@ -80,7 +80,7 @@ class SettingsForm(Card):
         self.groups: dict[str, Group] = {}
         self.error = Label(role="error", wrap=True)
         self._arranged: list[str] = []
-        self._column = column(None, spacing=6)
+        self._column = column(None, spacing=XS)
         self._column.setContentsMargins(M, S, M, S)
         self._column.addWidget(self.error)
         self.scroll_area = QScrollArea(widgetResizable=True)

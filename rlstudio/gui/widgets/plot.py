@@ -53,7 +53,7 @@ class Plot(pg.PlotWidget):
         self.plotItem.hideButtons()
         self.plotItem.setMouseEnabled(False, False)
         self.plotItem.showGrid(x=False, y=True, alpha=1.0)
-        self.plotItem.layout.setContentsMargins(0, 6, 12, 2)
+        self.plotItem.layout.setContentsMargins(0, 8, 12, 2)
         for axis in axes.values():
             axis.enableAutoSIPrefix(False)
             axis.setStyle(maxTickLevel=0, maxTextLevel=0, hideOverlappingLabels=False)
