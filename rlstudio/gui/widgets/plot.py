@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPen
 from PySide6.QtWidgets import QFrame
 
@@ -19,6 +19,10 @@ def pen(token: str | int, width: float = 1, alpha: float = 1, *, dashed: bool = 
 
 
 class _Axis(pg.AxisItem):
+    def boundingRect(self) -> QRectF:
+        """With a grid, pyqtgraph leaves no room for the topmost label, and drops it."""
+        return super().boundingRect().adjusted(0, -12, 0, 12)
+
     def tickValues(
         self, minVal: float, maxVal: float, size: float
     ) -> list[tuple[float, list[float]]]:
