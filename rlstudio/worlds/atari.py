@@ -1,6 +1,7 @@
 """Atari games through ale-py, preprocessed as in Machado and others (2018)."""
 
 import importlib.util
+import weakref
 from typing import Any
 
 import gymnasium
@@ -34,6 +35,8 @@ class Atari(GymnasiumWorld):
         options = environment.options | _SET_HERE
         super().__init__(environment.model_copy(update={"options": options}), random)
         game: Any = self.env.unwrapped
+        # An emulator that is still held at exit is reported as a leak.
+        weakref.finalize(self, vars(game).pop, "ale")
         shrunk = gymnasium.wrappers.AtariPreprocessing(self.env, frame_skip=FRAME_SKIP)
         self.env = gymnasium.wrappers.FrameStackObservation(shrunk, STACKED)
         actions = tuple(name.lower() for name in game.get_action_meanings())
