@@ -35,8 +35,11 @@ class CommandEntry(NamedTuple):
 VIEWS: dict[str, ViewEntry] = {
     # The stage.
     "world": ViewEntry("stage", "scenes.stage:WorldView"),
+    "grid-editor": ViewEntry("stage", "editors.grid:GridEditor"),
+    "mdp-editor": ViewEntry("stage", "editors.mdp:MdpEditor"),
     # The side panel.
     "network": ViewEntry("side", "network.views:NetworkView"),
+    "values": ViewEntry("side", "values.view:ValuesView"),
     "vision": ViewEntry("side", "network.views:VisionView"),
     "replay": ViewEntry("side", "network.replay:ReplayView"),
     # The strip under the stage.

@@ -15,6 +15,9 @@ from rlstudio.gui.theme import M, theme
 class AcrobotScene(Outdoors):
     """Measured in links, as the goal is."""
 
+    def aspect(self, picture: Picture) -> float:
+        return 1.0
+
     def place(self, area: QRectF, picture: Picture) -> tuple[QPointF, float]:
         scale = min(area.width() / 4.4, area.height() / 4.3)
         return QPointF(area.center().x(), area.center().y() - 0.2 * scale), scale

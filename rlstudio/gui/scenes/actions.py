@@ -25,6 +25,13 @@ def action_boxes(strip: QRectF, picture: Picture) -> dict[int, QRectF]:
     actions = list(range(picture.layout.actions))
     if table:
         actions = np.flatnonzero(table.allowed[int(deciding(picture)[0])]).tolist()
+    if strip.height() > tokens.px(40) + 1:
+        pitch = min(strip.height() // max(len(actions), 1), tokens.px(44))
+        top = round(strip.center().y() - pitch * len(actions) / 2)
+        return {
+            action: QRectF(strip.left(), top + at * pitch, strip.width(), pitch - 2)
+            for at, action in enumerate(actions)
+        }
     most = max(int(strip.width() / tokens.px(NARROWEST)), 1)
     page = actions.index(picture.action) // most if picture.action in actions else 0
     first = max(min(page * most, len(actions) - most), 0)

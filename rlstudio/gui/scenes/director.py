@@ -27,6 +27,10 @@ GLIDE_SECONDS = 0.16
 BELIEF_SECONDS = 0.09
 
 
+def outruns_the_eye(speed: float | None) -> bool:
+    return speed is None or speed > FASTEST_FOLLOWED
+
+
 class Director(QObject):
     changed = Signal()
     """`picture` is new."""
@@ -89,7 +93,7 @@ class Director(QObject):
     def _outruns_the_eye(self) -> bool:
         snapshot, speed = self._snapshot, self.document.speed
         acts = snapshot is not None and snapshot.experiment.rule.family != "planning"
-        return acts and (speed is None or speed > FASTEST_FOLLOWED)
+        return acts and outruns_the_eye(speed)
 
     def _forget(self) -> None:
         self._generation += 1

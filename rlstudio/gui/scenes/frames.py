@@ -14,6 +14,9 @@ from rlstudio.gui.theme import S, theme
 
 
 class FramesScene(Scene):
+    def aspect(self, picture: Picture) -> float:
+        return 2.0 if len(picture.layout.shape) == 3 else 1.5
+
     def paint_world(self, painter: QPainter, area: QRectF, picture: Picture) -> None:
         seen, shape = picture.observation, picture.layout.shape
         if seen is not None and len(shape) == 3:

@@ -77,6 +77,10 @@ class GridScene(Scene):
         """[row, column]: the state that each cell shows."""
         return np.arange(picture.layout.states).reshape(self._parsed.shape)
 
+    def aspect(self, picture: Picture) -> float:
+        self._read_grid(picture)
+        return self.grid.shape[1] / self.grid.shape[0]
+
     def paint_world(self, painter: QPainter, area: QRectF, picture: Picture) -> None:
         self._read_grid(picture)
         rows, columns = self.grid.shape

@@ -13,6 +13,9 @@ from rlstudio.gui.theme import theme
 
 
 class PendulumScene(Outdoors):
+    def aspect(self, picture: Picture) -> float:
+        return 1.0
+
     def place(self, area: QRectF, picture: Picture) -> tuple[QPointF, float]:
         reach = max(picture.environment.pole_length, 1)
         scale = min(area.width(), area.height()) / (2.6 * reach)

@@ -51,14 +51,25 @@ class Scene:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self.action_boxes = {}
             if picture.observation is not None and picture.layers.get("actions", True):
-                strip = QRectF(area)
-                strip.setTop(area.bottom() - theme().px(40))
-                area.setBottom(strip.top() - S)
+                strip, area = self._divide(area, picture)
                 self.action_boxes = action_boxes(strip, picture)
                 paint_actions(painter, self.action_boxes, picture)
             if area.width() >= 24 and area.height() >= 24:
                 painter.setClipRect(area)
                 self.paint_world(painter, area, picture)
+
+    def aspect(self, picture: Picture) -> float:
+        """The width that the world would like, over its height."""
+        return 2.0
+
+    def _divide(self, area: QRectF, picture: Picture) -> tuple[QRectF, QRectF]:
+        """The actions go beside the world where that leaves it larger, and else under it."""
+        width, height = theme().px(136), theme().px(40)
+        under, beside = area.adjusted(0, 0, 0, -height - S), area.adjusted(0, 0, -width - S, 0)
+        fits = picture.layout.actions * height <= area.height()
+        if fits and beside.width() / self.aspect(picture) > under.height():
+            return area.adjusted(area.width() - width, 0, 0, 0), beside
+        return area.adjusted(0, area.height() - height, 0, 0), under
 
     def paint_world(self, painter: QPainter, area: QRectF, picture: Picture) -> None:
         raise NotImplementedError

@@ -1,0 +1,1 @@
+"""Editors for users' own grids and MDPs."""

@@ -1,0 +1,274 @@
+"""The grid editor."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from rlstudio.experiment.environment import Environment
+from rlstudio.experiment.grid import MOST_CELLS, MOVES, Grid, Place
+from rlstudio.gui.document import Document
+from rlstudio.gui.editors.brushes import TOOLS, Brush, between, moves_along, stroked
+from rlstudio.gui.editors.draft import DraftEditor
+from rlstudio.gui.scenes.canvas import SceneCanvas
+from rlstudio.gui.scenes.director import outruns_the_eye
+from rlstudio.gui.scenes.drawing import box, stroke
+from rlstudio.gui.scenes.grid import GridScene
+from rlstudio.gui.scenes.picture import Picture
+from rlstudio.gui.theme import XS, theme, themes
+from rlstudio.gui.widgets.basics import Button, ElidedLabel, Label, column, describe, row
+from rlstudio.gui.widgets.choices import Dropdown
+from rlstudio.gui.widgets.number import NumberField
+
+if TYPE_CHECKING:
+    from rlstudio.engine.snapshot import Snapshot
+
+USUAL_REWARDS = {"goal": 1.0, "reward": -1.0, "cliff": -100.0}
+
+
+class Easel(SceneCanvas):
+    """The left button draws. The others pan."""
+
+    drawn = Signal(bool)
+    """`path` has grown, or with True is finished."""
+    scene: GridScene
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.path: list[Place] = []
+        self.side, self.adds = "up", False
+        self._hovered: Place | None = None
+        self.setMouseTracking(True)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        place = self.scene and self.scene.place_at(event.position())
+        if event.button() != Qt.MouseButton.LeftButton or not place:
+            super().mousePressEvent(event)
+            return
+        off = event.position() - self.scene.cell_rect(*place).center()
+        self.side = max(MOVES, key=lambda way: QPointF.dotProduct(off, QPointF(*MOVES[way][::-1])))
+        self.adds = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+        self.path = [place]
+        self.drawn.emit(False)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        place = self.scene and self.scene.place_at(event.position())
+        if place != self._hovered:
+            self._hovered = place
+            self.update()
+        if self.path and place and place != self.path[-1]:
+            self.path += between(self.path[-1], place)
+            self.drawn.emit(False)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        if self.path and event.button() == Qt.MouseButton.LeftButton:
+            self.drawn.emit(True)
+            self.path = []
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hovered = None
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self._hovered:
+            with QPainter(self) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                box(
+                    painter,
+                    self.scene.cell_rect(*self._hovered),
+                    3,
+                    None,
+                    stroke(theme().accent, 2),
+                )
+
+
+class GridEditor(DraftEditor[Grid]):
+    title = "Edit"
+    help = "Draw the grid, even while the agent learns in it."
+    most_per_second = 12
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.canvas = Easel()
+        self.tool = "wall"
+        self.tools = {
+            name: Button(title, role="tab", tip=tip) for name, (title, tip) in TOOLS.items()
+        }
+        self.reward = NumberField(optional=True)
+        self.wind = Dropdown({str(cells): str(cells) for cells in range(1, 10)})
+        self.wind_to = Dropdown({way: way for way in MOVES})
+        self.rows, self.columns = NumberField(whole=True), NumberField(whole=True)
+        self.slip = NumberField()
+        self.hint = ElidedLabel(role="caption")
+        self._before = np.zeros((0, len(MOVES)), bool)
+        self._rewards: dict[str, float | None] = dict(USUAL_REWARDS)
+        self._options = {
+            "reward": _line("Pays", self.reward),
+            "wind": _line("Blows", self.wind, self.wind_to),
+        }
+        self._shape = [
+            _line("Size", self.rows, Label("×", "small"), self.columns),
+            _line("Slip", self.slip),
+        ]
+        palette = QGridLayout(spacing=2)
+        for at, (name, button) in enumerate(self.tools.items()):
+            button.setCheckable(True)
+            button.clicked.connect(lambda _=False, name=name: self.choose(name))
+            palette.addWidget(button, *divmod(at, 3))
+        self._panel = QWidget()
+        below = *self._options.values(), None, *self._shape, row(self.solve, self.learn, spacing=XS)
+        self._panel.setLayout(column(palette, *below, spacing=XS))
+        board = column(self.canvas, self.hint, self.complaint, spacing=2)
+        board.setStretch(0, 1)
+        self.setLayout(row(self._panel, board))
+        fields = {
+            self.reward: "Reward",
+            self.rows: "Rows",
+            self.columns: "Columns",
+            self.slip: "Slip",
+        }
+        for field, name in fields.items():
+            describe(field, name)
+            field.rejected.connect(self.complain)
+        describe(self.wind, "Wind", "How many cells the wind carries the agent.")
+        describe(self.wind_to, "Wind direction")
+        self.wind.setMinimumContentsLength(1)
+        self.wind_to.setMinimumContentsLength(3)
+        self.reward.committed.connect(self._keep_reward)
+        self.rows.committed.connect(self._resize)
+        self.columns.committed.connect(self._resize)
+        self.slip.committed.connect(self._set_slip)
+        self.canvas.drawn.connect(self._draw)
+        themes.changed.connect(self.show_draft)
+        self.choose(self.tool)
+        self.follow()
+
+    @classmethod
+    def applies(cls, snapshot: Snapshot) -> bool:
+        world = snapshot.experiment.environment
+        takes_policy = "policy" in snapshot.experiment.rule.uses
+        return world.entry.scene == "grid" and (world.map is not None or takes_policy)
+
+    def choose(self, tool: str) -> None:
+        self.tool = tool
+        for name, button in self.tools.items():
+            button.setChecked(name == tool)
+        self._options["reward"].setVisible(tool in self._rewards)
+        self._options["wind"].setVisible(tool == "wind")
+        self.reward.set_value(self._rewards.get(tool))
+        self.hint.setText(TOOLS[tool][1])
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        picture = Picture.of_snapshot(snapshot).but(layers={"actions": False})
+        is_blur = self.document.playing and outruns_the_eye(self.document.speed)
+        self.canvas.show_picture(picture.but(pose=None) if is_blur else picture)
+        if not self.canvas.path:
+            self.canvas.scene.draft = self.draft
+            if not self.document.preparing:
+                self.canvas.scene.drawn_policy = None
+
+    def read(self, environment: Environment) -> Grid | None:
+        return environment.grid
+
+    def changes(self, draft: Grid) -> dict[str, Any]:
+        changes, experiment = draft.to_changes(), self.document.experiment
+        policy, (rows, columns) = experiment.learner.policy, draft.shape
+        if isinstance(policy, dict) and draft.shape != self.drafts[0].shape:
+            names = {f"{r},{c}" for r in range(rows) for c in range(columns)}
+            left = {name: moves for name, moves in policy.items() if name in names or "*" in name}
+            changes["learner.policy"] = left or "random"
+        return changes
+
+    def show_draft(self) -> None:
+        experiment = self.document.experiment
+        is_own, takes_policy = (
+            experiment.environment.map is not None,
+            "policy" in experiment.rule.uses,
+        )
+        for name, button in self.tools.items():
+            button.setEnabled(takes_policy if name == "policy" else is_own)
+        if not takes_policy:
+            describe(self.tools["policy"], "Policy", "Choose a rule that evaluates a given policy.")
+        else:
+            describe(self.tools["policy"], *TOOLS["policy"])
+        if not self.tools[self.tool].isEnabled():
+            self.choose("wall" if is_own else "policy")
+        for line in self._shape:
+            line.setVisible(is_own)
+        shown = (*self.draft.shape, experiment.environment.slip)
+        for field, value in zip((self.rows, self.columns, self.slip), shown, strict=True):
+            field.set_value(value)
+        self._panel.setFixedWidth(theme().px(186))
+        if self.canvas.scene and not self.canvas.path:
+            self.canvas.scene.draft = self.draft
+        self.canvas.update()
+
+    def _draw(self, is_finished: bool) -> None:
+        canvas = self.canvas
+        if self.tool == "policy":
+            self._draw_policy(is_finished)
+        else:
+            options = self.reward.value, int(self.wind.value), self.wind_to.value, canvas.adds
+            grid = stroked(self.draft, Brush(self.tool, *options), canvas.path)
+            canvas.scene.draft = grid
+            if is_finished:
+                self.propose(grid)
+        canvas.update()
+
+    def _draw_policy(self, is_finished: bool) -> None:
+        canvas, picture = self.canvas, self.canvas.picture
+        assert picture and picture.beliefs and picture.layout.table
+        table, scene = picture.layout.table, canvas.scene
+        if self.draft.shape[0] * self.draft.shape[1] != picture.layout.states:
+            return
+        if len(canvas.path) == 1 and not is_finished:
+            # The arrows of the stroke before may not have reached the run yet.
+            self._before = (
+                picture.beliefs.best if scene.drawn_policy is None else scene.drawn_policy
+            )
+        scene.drawn_policy = chosen = self._before.copy()
+        for (down, across), move in moves_along(canvas.path, canvas.side).items():
+            moves = chosen[down * self.draft.shape[1] + across]
+            moves &= canvas.adds and not moves.all()
+            moves[table.action_names.index(move)] = True
+        if is_finished:
+            names = np.array(table.action_names)
+            states = np.flatnonzero(chosen.any(axis=1) & ~chosen.all(axis=1))
+            policy = {table.state_names[state]: names[chosen[state]].tolist() for state in states}
+            self._edit({"learner.policy": policy or "random"})
+
+    def _keep_reward(self, reward: float | None) -> None:
+        self._rewards[self.tool] = reward
+
+    def _resize(self) -> None:
+        rows, columns = int(self.rows.value or 0), int(self.columns.value or 0)
+        if min(rows, columns) < 1 or rows * columns > MOST_CELLS:
+            self.complain(
+                f"a grid has at least one row and column, and at most {MOST_CELLS:,} cells"
+            )
+        else:
+            self.propose(self.draft.resized(rows, columns))
+
+    def _set_slip(self, slip: float) -> None:
+        self._edit({"environment.slip": slip})
+
+    def _edit(self, changes: dict[str, Any]) -> None:
+        if not self.document.edit(changes):
+            self.complain(next(iter(self.document.errors.values())))
+        elif len(self.drafts) == 1:
+            self.complain("")
+
+
+def _line(title: str, *controls: QWidget) -> QWidget:
+    line, label = QWidget(), Label(title, "small")
+    label.setMinimumWidth(theme().px(36))
+    line.setLayout(row(label, *controls, spacing=XS))
+    return line

@@ -1,0 +1,241 @@
+"""The MDP editor: a table of transitions beside the graph that they make."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QApplication, QFileDialog, QHeaderView, QSplitter, QTableView
+
+from rlstudio.errors import InputError
+from rlstudio.experiment.environment import Environment
+from rlstudio.experiment.mdp import COLUMNS, checked_rows, start_names
+from rlstudio.gui.document import Document
+from rlstudio.gui.editors.draft import DraftEditor
+from rlstudio.gui.scenes.canvas import SceneCanvas
+from rlstudio.gui.scenes.picture import Picture
+from rlstudio.gui.theme import XS, theme
+from rlstudio.gui.values.table import Index, Role
+from rlstudio.gui.widgets.basics import Button, Label, column, describe, row
+from rlstudio.gui.widgets.choices import Dropdown
+from rlstudio.storage.files import read_text
+from rlstudio.storage.tables import split_rows, use_decimal_points
+from rlstudio.storage.transitions import NUMBER_COLUMNS, read_cells
+
+if TYPE_CHECKING:
+    from rlstudio.engine.snapshot import Snapshot
+
+Row = tuple[str, ...]
+Rows = tuple[Row, ...]
+"""The text of each cell, as it was typed."""
+HEADINGS = ("State", "Action", "Next", "Chance", "Reward", "Noise")
+BLANK: Row = ("",) * len(COLUMNS)
+MOST_STARTS_OFFERED = 500
+_ROOT = QModelIndex()
+
+
+def written(rows: Rows, top: int, left: int, block: list[list[str]]) -> Rows:
+    """The rows with a block of cells written over them, longer if need be."""
+    grown = [*rows, *[BLANK] * (top + len(block) - len(rows))]
+    for at, cells in enumerate(block, top):
+        grown[at] = (*grown[at][:left], *cells, *grown[at][left + len(cells) :])[: len(BLANK)]
+    return tuple(grown)
+
+
+class TypedRows(QAbstractTableModel):
+    """An empty row always follows the last."""
+
+    typed = Signal(object)
+
+    def __init__(self, parent: QTableView) -> None:
+        super().__init__(parent)
+        self.rows: Rows = ()
+        self.faulty: set[int] = set()
+
+    def set_rows(self, rows: Rows) -> None:
+        """Without a reset, which would move the cursor from under someone who is typing."""
+        before, after = len(self.rows), len(rows)
+        if after > before:
+            self.beginInsertRows(_ROOT, before + 1, after)
+        elif after < before:
+            self.beginRemoveRows(_ROOT, after + 1, before)
+        self.rows = rows
+        if after != before:
+            (self.endInsertRows if after > before else self.endRemoveRows)()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.rows) + 1
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(COLUMNS)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if role != Role.DisplayRole:
+            return None
+        if orientation == Qt.Orientation.Horizontal:
+            return HEADINGS[section]
+        return str(section + 1) if section < len(self.rows) else "+"
+
+    def data(self, index: Index, role: int = 0) -> Any:
+        if role in (Role.DisplayRole, Role.EditRole) and index.row() < len(self.rows):
+            return self.rows[index.row()][index.column()]
+        is_faulty = role == Role.BackgroundRole and index.row() + 1 in self.faulty
+        return theme().color("danger", 0.14) if is_faulty else None
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        return super().flags(index) | Qt.ItemFlag.ItemIsEditable
+
+    def setData(self, index: Index, value: Any, role: int = 0) -> bool:
+        if value != (self.data(index) or ""):
+            self.typed.emit(written(self.rows, index.row(), index.column(), [[value.strip()]]))
+        return True
+
+
+class Sheet(QTableView):
+    """A table that copies, pastes and deletes as a spreadsheet does."""
+
+    pasted = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__(wordWrap=False)
+        self.cells = TypedRows(self)
+        self.setModel(self.cells)
+        self.setAccessibleName("Transitions")
+        self.setCornerButtonEnabled(False)
+        header = self.horizontalHeader()
+        header.setMinimumSectionSize(theme().px(52))
+        header.setDefaultSectionSize(theme().px(56))
+        for section in range(3):
+            header.setSectionResizeMode(section, QHeaderView.ResizeMode.Stretch)
+        self.verticalHeader().setDefaultSectionSize(theme().px(24))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        rows, ranges = self.cells.rows, self.selectionModel().selection()
+        if event.matches(QKeySequence.StandardKey.Paste):
+            self.pasted.emit(QApplication.clipboard().text())
+        elif event.matches(QKeySequence.StandardKey.Copy) and not ranges.isEmpty():
+            part = ranges.first()
+            lines = rows[part.top() : part.bottom() + 1]
+            text = "".join("\t".join(x[part.left() : part.right() + 1]) + "\n" for x in lines)
+            QApplication.clipboard().setText(text)
+        elif event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+            for part in ranges:
+                rows = written(rows, part.top(), part.left(), [[""] * part.width()] * part.height())
+            self.cells.typed.emit(tuple(filter(any, rows)))
+        else:
+            super().keyPressEvent(event)
+
+
+class MdpEditor(DraftEditor[Rows]):
+    title = "Edit"
+    help = "Type, paste or read the transitions, even while the agent learns from them."
+    most_per_second = 12
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.sheet, self.canvas, self.start = Sheet(), SceneCanvas(), Dropdown({})
+        describe(self.start, "Start", "The state that episodes start in.")
+        tip = "Replace the table with rows copied from a spreadsheet."
+        self.paste = Button(
+            "Paste", lambda: self._replace(QApplication.clipboard().text()), tip=tip
+        )
+        self.read_file = Button("Read CSV…", self._read_file)
+        halves = QSplitter(childrenCollapsible=False)
+        halves.addWidget(self.sheet)
+        halves.addWidget(self.canvas)
+        halves.setSizes([6200, 3800])
+        tools = self.paste, self.read_file, Label(" Start", "small"), self.start, None
+        layout = column(
+            halves, self.complaint, row(*tools, self.solve, self.learn, spacing=XS), spacing=XS
+        )
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self.sheet.cells.typed.connect(self.propose)
+        self.sheet.pasted.connect(self._paste_at_cursor)
+        self.start.chosen.connect(self._set_start)
+        self._starts_of: object = None
+        self.follow()
+
+    @classmethod
+    def applies(cls, snapshot: Snapshot) -> bool:
+        return bool(snapshot.experiment.environment.transitions)
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        self.canvas.show_picture(Picture.of_snapshot(snapshot).but(pose=None, observation=None))
+
+    def read(self, environment: Environment) -> Rows | None:
+        def texts(row: Any) -> Row:
+            chance, reward, noise = (repr(float(x)).removesuffix(".0") for x in row[3:])
+            return (*row[:3], chance, reward, noise if row.noise else "")
+
+        return tuple(map(texts, environment.transitions)) if environment.transitions else None
+
+    def changes(self, draft: Rows) -> dict[str, Any]:
+        cells = {
+            number: {name: text for name, text in zip(COLUMNS, row, strict=True) if text}
+            for number, row in enumerate(draft, 1)
+            if any(row)
+        }
+        if not cells:
+            raise InputError("the table is empty; type a state, an action and where it leads")
+        use_decimal_points(cells, "\t", NUMBER_COLUMNS, fractions=["probability"])
+        rows, world = checked_rows(cells), self.document.experiment.environment
+        acting = {row.state for row in rows}
+        starts = start_names(world.transitions, world.start)
+        changes: dict[str, Any] = {"environment.transitions": rows}
+        if world.start is not None and not acting.issuperset(starts):
+            changes["environment.start"] = [name for name in starts if name in acting] or rows[
+                0
+            ].state
+        return changes
+
+    def show_draft(self) -> None:
+        listed = " ".join(re.findall(r"\brows? ([\d, ]+)", self.error.text(), re.IGNORECASE))
+        self.sheet.cells.faulty = set(map(int, re.findall(r"\d+", listed)))
+        self.sheet.cells.set_rows(self.draft)
+        self.sheet.viewport().update()
+        world = self.document.experiment.environment
+        if world.transitions and world is not self._starts_of:
+            self._starts_of, starts = world, start_names(world.transitions, world.start)
+            names = list(dict.fromkeys(row.state for row in world.transitions))
+            options = {name: name for name in [*names[:MOST_STARTS_OFFERED], starts[0]]}
+            self.start.set_options(options | ({"": f"{len(starts)} states"} if starts[1:] else {}))
+            self.start.set_value("" if starts[1:] else starts[0])
+
+    def _set_start(self, name: str) -> None:
+        if name:
+            self.document.edit({"environment.start": name})
+
+    def _replace(self, text: str) -> None:
+        try:
+            cells = read_cells(text)
+        except InputError as error:
+            self.complain(error.reason)
+        else:
+            self.propose(tuple(tuple(x.get(name, "") for name in COLUMNS) for x in cells.values()))
+
+    def _paste_at_cursor(self, text: str) -> None:
+        """Cells go where the cursor is. A whole table, with its header or as CSV, replaces this."""
+        try:
+            block = [cells for _, cells in split_rows(text, "\t")]
+        except InputError as error:
+            self.complain(error.reason)
+            return
+        has_header = re.search(r"next.?state", text, re.IGNORECASE)
+        is_csv = "\t" not in text and max(text.count(","), text.count(";")) >= 4 * len(block) > 0
+        at = self.sheet.currentIndex()
+        if has_header or is_csv or not at.isValid():
+            self._replace(text)
+        elif block:
+            self.propose(written(self.draft, at.row(), at.column(), block))
+
+    def _read_file(self) -> None:
+        kinds = "Tables (*.csv *.tsv *.txt);;All files (*)"
+        if chosen := QFileDialog.getOpenFileName(self, "Read transitions", "", kinds)[0]:
+            try:
+                self._replace(read_text(Path(chosen)))
+            except InputError as error:
+                self.complain(error.reason)

@@ -1,0 +1,108 @@
+"""A finite world's values, state by state. Only the rows in sight are worked out."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
+
+from rlstudio.gui.scenes.drawing import LEFT, RIGHT
+from rlstudio.gui.text import number
+from rlstudio.gui.theme import theme
+
+if TYPE_CHECKING:
+    from rlstudio.engine.snapshot import Snapshot
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+BLOCK = 32
+_TEXT, _ALIGNMENT, _INK = Role.DisplayRole, Role.TextAlignmentRole, Role.ForegroundRole
+_ROOT = QModelIndex()
+
+
+class ValueRows(QAbstractTableModel):
+    def __init__(self, parent: QTableView) -> None:
+        super().__init__(parent)
+        self.states = np.zeros(0, np.intp)
+        self._snapshot: Snapshot | None = None
+        self._headings: list[str] = []
+        self._blocks: dict[int, list[list[tuple[str, bool]]]] = {}
+
+    def take(self, snapshot: Snapshot) -> None:
+        layout, before = snapshot.layout, self._snapshot
+        self._snapshot, self._blocks = snapshot, {}
+        kind = "Q" if snapshot.agent.scores_are == "values" else "π"
+        headings = ["State", "V", *(f"{kind} {name}" for name in layout.action_names)]
+        if not before or layout is not before.layout or headings != self._headings:
+            self.beginResetModel()
+            table, self._headings = layout.table, headings
+            self.states = np.flatnonzero(~table.walls) if table else np.arange(layout.states)
+            self.endResetModel()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.states)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self._headings)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _TEXT) -> Any:
+        if orientation != Qt.Orientation.Horizontal:
+            return None
+        if role == _ALIGNMENT:
+            return RIGHT if section else LEFT
+        return self._headings[section] if role == _TEXT else None
+
+    def data(self, index: Index, role: int = _TEXT) -> Any:
+        if role == _ALIGNMENT:
+            return RIGHT if index.column() else LEFT
+        if role != _TEXT and role != _INK:
+            return None
+        block, row = divmod(index.row(), BLOCK)
+        if block not in self._blocks:
+            self._blocks[block] = self._work_out(self.states[block * BLOCK :][:BLOCK])
+        text, is_best = self._blocks[block][row][index.column()]
+        if role == _TEXT:
+            return text
+        return theme().color("accent") if is_best else None
+
+    def _work_out(self, states: np.ndarray) -> list[list[tuple[str, bool]]]:
+        assert self._snapshot
+        table, rows = self._snapshot.layout.table, []
+        found = (part.tolist() for part in self._snapshot.agent.assess(states[:, None]))
+        for state, scores, value, best in zip(states.tolist(), *found, strict=True):
+            if table and table.terminal[state]:
+                value, scores = 0.0, [-np.inf] * len(scores)
+            texts = ["" if score == -np.inf else number(score) for score in scores]
+            marked = [is_best and not all(best) for is_best in best]
+            name = table.state_names[state] if table else str(state)
+            rows.append([(name, False), (number(value), False), *zip(texts, marked, strict=True)])
+        return rows
+
+
+class ValueTable(QTableView):
+    state_clicked = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__(showGrid=False, alternatingRowColors=True, wordWrap=False)
+        self.rows = ValueRows(self)
+        self.setModel(self.rows)
+        self.setAccessibleName("Values by state. The best actions are in colour")
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.verticalHeader().hide()
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.clicked.connect(self._clicked)
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        self.verticalHeader().setDefaultSectionSize(theme().px(24))
+        self.horizontalHeader().setMinimumSectionSize(theme().px(62))
+        self.rows.take(snapshot)
+        self.viewport().update()
+
+    def reveal(self, state: int) -> None:
+        self.selectRow(int(np.searchsorted(self.rows.states, state)))
+
+    def _clicked(self, index: QModelIndex) -> None:
+        self.state_clicked.emit(int(self.rows.states[index.row()]))

@@ -1,0 +1,88 @@
+"""The Values tab."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QStackedLayout
+
+from rlstudio.gui.document import Document
+from rlstudio.gui.scenes.marks import Marks
+from rlstudio.gui.theme import XS
+from rlstudio.gui.values.state_map import StateMap
+from rlstudio.gui.values.table import ValueTable
+from rlstudio.gui.values.weights import WeightBars, few_weights
+from rlstudio.gui.view import View
+from rlstudio.gui.widgets.basics import column, row
+from rlstudio.gui.widgets.choices import Segmented
+
+if TYPE_CHECKING:
+    from rlstudio.engine.snapshot import Snapshot
+
+
+class ValuesView(View):
+    title = "Values"
+    help = "What the agent thinks each state is worth, and what it would do there."
+    most_per_second = 8
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.map, self.table, self.bars = StateMap(), ValueTable(), WeightBars()
+        self.pages = Segmented({})
+        self._snapshot: Snapshot | None = None
+        self._marks = Marks.of(document)
+        self._stack = QStackedLayout()
+        for page in (self.map, self.table, self.bars):
+            self._stack.addWidget(page)
+        self._above = row(None)
+        layout = column(self._above, self._stack, spacing=XS)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.pages.chosen.connect(self._draw)
+        self.map.axes_changed.connect(self._draw)
+        self.table.state_clicked.connect(self._marks.state_clicked)
+        self._marks.state_clicked.connect(self.table.reveal)
+        self._marks.agent_moved.connect(self._follow_agent)
+
+    @classmethod
+    def applies(cls, snapshot: Snapshot) -> bool:
+        return len(snapshot.layout.shape) == 1
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        weights = {} if few_weights(snapshot) is None else {"weights": "Weights"}
+        pages = {"value": "Value", "policy": "Policy"} | weights
+        if snapshot.layout.states:
+            pages = weights | {"table": "Table"}
+        if list(pages) != list(self.pages.buttons):
+            self.pages.set_options(pages)
+            self.pages.set_value(next(iter(pages)))
+        self._draw()
+
+    def _draw(self) -> None:
+        snapshot, page = self._snapshot, self.pages.value
+        if not snapshot:
+            return
+        shown = {"table": self.table, "weights": self.bars}.get(page, self.map)
+        # The choice of page shares a line with the map's own controls.
+        line = self.map.header if shown is self.map else self._above
+        if line.indexOf(self.pages) < 0:
+            line.insertWidget(0, self.pages)
+        self.pages.setVisible(len(self.pages.buttons) > 1)
+        self._stack.setCurrentWidget(shown)
+        if isinstance(shown, ValueTable | WeightBars):
+            shown.show_snapshot(snapshot)
+            return
+        self.map.set_layout(snapshot.layout)
+        if self._marks.observation is None or not self.map.canvas.trail:
+            seen = self._marks.observation
+            self.map.show_position(snapshot.observation if seen is None else seen)
+        found = snapshot.agent.assess(self.map.observations())
+        if page == "policy":
+            self.map.show_actions(found.best, snapshot.layout.action_names)
+        else:
+            self.map.show_values(found.values, "Value", signed=False)
+
+    def _follow_agent(self) -> None:
+        if self.map.isVisible():
+            self.map.show_position(self._marks.observation)
