@@ -1,5 +1,6 @@
 """Where jobs run: in processes on this machine, or on a Dask cluster. Both are executors."""
 
+import asyncio
 import importlib.util
 import logging
 import multiprocessing
@@ -131,8 +132,9 @@ class ClusterPool(Pool):
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         self.address, self._most_jobs, self.losses = address, most_jobs, (KilledWorker,)
         try:
+            asyncio.run(asyncio.wait_for(_greet(address), CONNECT_SECONDS))
             self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError, TypeError, AssertionError):
+        except Exception:  # what is not a scheduler can answer anything
             remedy = "check the address, which looks like tcp://host:8786, and that it is running"
             reason = f"no Dask scheduler answers at {address}; {remedy}"
             raise InputError(reason, "scheduler") from None
@@ -164,3 +166,10 @@ class ClusterPool(Pool):
     def _require_scheduler(self) -> None:
         if self._client.status != "running":
             raise OSError(f"the scheduler at {self.address} went away; finished runs are kept")
+
+
+async def _greet(address: str) -> None:
+    """A client's own timeout leaves out the handshake, so a silent port would hold it for ever."""
+    from distributed.comm import connect
+
+    await (await connect(address, timeout=CONNECT_SECONDS)).close()

@@ -31,12 +31,12 @@ class Study(Section):
     @field_validator("vary")
     @classmethod
     def _with_dotted_keys(cls, vary: dict[str, Any]) -> dict[str, Any]:
-        return _dotted(vary)
+        return dotted(vary)
 
     @field_validator("variants")
     @classmethod
     def _each_with_dotted_keys(cls, variants: Any) -> tuple[dict[str, Any], ...]:
-        return tuple(map(_dotted, variants))
+        return tuple(map(dotted, variants))
 
     @property
     def heading(self) -> str:
@@ -56,12 +56,12 @@ def file_stem(heading: str) -> str:
     return re.sub(r"[\W_]+", "-", heading.lower())[:50].strip("-") or "study"
 
 
-def _dotted(data: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+def dotted(data: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """TOML reads an unquoted `a.b = 1` as nested tables."""
     flat: dict[str, Any] = {}
     for key, value in data.items():
         is_nested = isinstance(value, dict) and value
-        inner = _dotted(value, f"{prefix}{key}.") if is_nested else {prefix + key: value}
+        inner = dotted(value, f"{prefix}{key}.") if is_nested else {prefix + key: value}
         if twice := flat.keys() & inner.keys():
             raise InputError(f"{twice.pop()} is given twice")
         flat |= inner

@@ -10,7 +10,7 @@ from rlstudio.experiment.keys import changed
 from rlstudio.exports.script import script_text
 from rlstudio.storage.presets import preset_names, read_preset
 
-WITHOUT_US = "import runpy, sys; sys.modules['rlstudio'] = None; runpy.run_path(sys.argv[1], run_name='__main__')"
+WITHOUT_US = "import sys; sys.modules['rlstudio'] = None; exec(open(sys.argv[1], 'rb').read())"
 GREEDY = {
     "exploration.epsilon": 0,
     "exploration.ties": "first",
