@@ -3,6 +3,7 @@
 For a long run: python tests/gui/random_user.py ACTIONS [SEED]
 """
 
+import faulthandler
 import os
 import random
 import sys
@@ -21,6 +22,7 @@ from PySide6.QtWidgets import (
     QSlider,
     QWidget,
 )
+from tqdm import tqdm
 
 from rlstudio.errors import InputError
 from rlstudio.gui.view import View
@@ -28,6 +30,7 @@ from rlstudio.storage.presets import preset_names
 
 TYPED = ("", "0", "1", "3", "17", "0.5", "0,9", "-1", "1e-4", "1e99", "nan", "2, 3", "<b>{x}", "S")
 SLOW_TO_LOAD = ("pong", "catch", "lunar", "torch", "cuda", "mps")
+HANG_SECONDS = 60
 LEFT = Qt.MouseButton.LeftButton
 
 
@@ -146,9 +149,11 @@ def main(actions, seed=0):
         window = start(None)
         user = RandomUser(window, seed, avoid=["pong"])
         sys.excepthook = lambda _kind, error, _trace: user.faults.append((error, list(user.recent)))
-        for _ in range(actions):
+        for _ in tqdm(range(actions), mininterval=20):
+            faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
             user.act()
         window.close()
+        faulthandler.cancel_dump_traceback_later()
     seen = Counter()
     for error, recent in user.faults:
         seen[report := "".join(traceback.format_exception(error, limit=-4))] += 1
