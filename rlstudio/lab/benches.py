@@ -1,4 +1,4 @@
-"""Opens the bench that a setup names. Each can `advance`, `configure`, `report` and give `measures`."""
+"""Opens the bench that a setup names. Each has `advance`, `configure`, `report` and `measures`."""
 
 from rlstudio.lab.fitting import Fitting
 from rlstudio.lab.remedies import Remedies

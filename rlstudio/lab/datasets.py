@@ -28,6 +28,7 @@ def curve(data: Data, x: np.ndarray) -> np.ndarray | None:
     """The function that the examples are drawn from, where there is one."""
     return {
         "sine": 0.8 * np.sin(1.5 * np.pi * x),
+        "wave": 0.5 * np.sin(8 * x + 1) + 0.4 * np.sin(2 * x),
         "bump": 1.4 * np.exp(-16 * x**2) - 0.6,
         "step": np.where(x < 0, -0.6, 0.6),
         "parabola": 1.5 * x**2 - 0.75,

@@ -17,6 +17,11 @@ class RemediesReport(NamedTuple):
     architecture: Architecture
     fits: dict[str, FitReport]
 
+    @property
+    def measures(self) -> dict[str, float]:
+        """Those of Fit, each under its variant's name: `relu.training_error`."""
+        return {f"{n}.{k}": v for n, fit in self.fits.items() for k, v in fit.measures.items()}
+
 
 def variants(setup: LabSetup) -> dict[str, LabSetup]:
     layers = [to_data(layer) for layer in setup.model.layers]
@@ -71,8 +76,7 @@ class Remedies:
             fit.advance(updates)
 
     def measures(self) -> dict[str, float]:
-        """Those of Fit, each under its variant's name: `relu.training_error`."""
-        return {f"{n}.{k}": v for n, fit in self.fits.items() for k, v in fit.measures().items()}
+        return self.report().measures
 
     def report(self) -> RemediesReport:
         fits = {name: fit.report() for name, fit in self.fits.items()}

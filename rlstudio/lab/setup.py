@@ -17,7 +17,7 @@ MOST_PARAMETERS = 1_200_000
 MOST_STEPPED_LAYERS, MOST_STEPPED_UNITS = 4, 3
 
 Bench = Literal["fit", "steps", "remedies"]
-Curve = Literal["sine", "bump", "step", "parabola", "zigzag"]
+Curve = Literal["sine", "wave", "bump", "step", "parabola", "zigzag"]
 Classes = Literal["clusters", "xor", "circle", "moons", "spiral"]
 Number = Annotated[float, Field(ge=-1e30, le=1e30)]
 

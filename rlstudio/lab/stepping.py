@@ -48,6 +48,15 @@ class StepsReport(NamedTuple):
     def stage(self) -> Stage:
         return self.stages[self.place]
 
+    @property
+    def measures(self) -> dict[str, float]:
+        """The output, and the derivative by each weight: `gradient.layers.0.weight.0`."""
+        return {"output": self.numbers.output, "passes": self.passes} | {
+            f"gradient.{name}.{index}": float(value)
+            for name, values in self.numbers.gradients.items()
+            for index, value in enumerate(values.flat)
+        }
+
     def has_reached(self, kind: str, layer: int = -1) -> bool:
         return (kind, layer) in self.stages[: self.place + 1]
 
@@ -97,13 +106,7 @@ class Stepping:
         self.position = max(0, self.position - 1)
 
     def measures(self) -> dict[str, float]:
-        """The output, and the derivative by each weight: `gradient.layers.0.weight.0`."""
-        numbers = self.report().numbers
-        return {"output": numbers.output} | {
-            f"gradient.{name}.{index}": float(value)
-            for name, values in numbers.gradients.items()
-            for index, value in enumerate(values.flat)
-        }
+        return self.report().measures
 
     def report(self) -> StepsReport:
         passes, place = divmod(self.position, len(self.stages))

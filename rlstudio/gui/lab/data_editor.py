@@ -13,7 +13,7 @@ from rlstudio.gui.widgets.choices import Dropdown
 from rlstudio.storage.points import Columns, read_columns
 
 _TITLES = {
-    **{name: f"Curve: {name}" for name in ("sine", "bump", "step", "parabola", "zigzag")},
+    **{name: f"Curve: {name}" for name in ("sine", "wave", "bump", "step", "parabola", "zigzag")},
     "drawn": "Draw your own",
     "table": "From a CSV file…",
     "clusters": "Classes: clusters",

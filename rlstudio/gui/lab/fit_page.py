@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from rlstudio.models.inspection import Response
 
 CHART_SECONDS = 0.15
+MOST_RINGS = 8
 MARKS_BATCH_UP_TO = 10
 """Updates a second. Any faster and the rings only flicker."""
 _ERRORS = Panel(
@@ -49,7 +50,6 @@ class FitPage(QWidget):
         self.progress, self.key = ElidedLabel(role="small"), ElidedLabel(role="caption")
         self.shares, self.shares_label = Switch(), Label("Each unit's share", "small")
         describe(self.shares, "Each unit's share", _SHARES_HELP)
-        self.shares.setChecked(True)
         self.shares.clicked.connect(self._show_again)
         network, fit, errors = Card("Network"), Card("Fit"), Card(margin=S)
         network.header.addWidget(self.summary)
@@ -70,7 +70,10 @@ class FitPage(QWidget):
             card.setSizePolicy(card.sizePolicy().Policy.Ignored, card.sizePolicy().Policy.Preferred)
 
     def show_report(self, report: FitReport) -> None:
-        self.report, document, setup = report, self.document, report.setup
+        document, setup = self.document, report.setup
+        if not self.report or self.report.setup.title != setup.title:
+            self.shares.setChecked(len(setup.model.layers) == 1)
+        self.report = report
         is_curve, measures = setup.inputs == 1, report.measures
         names = ("x",) if is_curve else ("x₁", "x₂")
         self.diagram.show_picture(
@@ -88,7 +91,7 @@ class FitPage(QWidget):
         self.plot.can_draw = is_curve and is_free and setup.data.name != "table"
         self.plot.shows_shares = self.shares.isChecked()
         is_slow = not document.playing or (setup.pace or np.inf) <= MARKS_BATCH_UP_TO
-        self.plot.marks_batch = is_slow and measures["updates"] < setup.training.updates
+        self.plot.marks_batch = is_slow and setup.training.batch_size <= MOST_RINGS
         self.plot.show_report(report)
         for part in (self.shares, self.shares_label):
             part.setVisible(is_curve)

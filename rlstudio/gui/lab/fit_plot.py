@@ -102,7 +102,7 @@ class FitPlot(QWidget):
                 _paint_curve(painter, box, report.fit, pen)
             painter.setPen(QPen(tokens.color("text"), 1.5))
             painter.setBrush(NO_BRUSH)
-            for x, y in self._placed(report)[report.batch[: 64 * self.marks_batch]].tolist():
+            for x, y in self._placed(report)[report.batch if self.marks_batch else []].tolist():
                 place = QPointF(box.left() + x * box.width(), box.bottom() - y * box.height())
                 painter.drawEllipse(place, tokens.px(6), tokens.px(6))
             painter.drawPolyline(QPolygonF(self._stroke))

@@ -118,9 +118,7 @@ def _update(report: StepsReport) -> list[str]:
         each[name][0, 0] for each in (numbers.weights, numbers.updated, numbers.gradients)
     )
     if model.optimizer != "sgd" or model.max_gradient_norm:
-        return [
-            f"The optimiser turns a gradient of {figure(gradient)} into {figure(old)} → {figure(new)}."
-        ]
+        return [f"The optimiser, given {figure(gradient)}, moves w: {figure(old)} → {figure(new)}."]
     worked = f"{figure(old)} − {_times(report.rate, gradient)} = {figure(new)}"
     return [
         f"w ← w − α × ∂L/∂w = {worked}, and so for each weight",
