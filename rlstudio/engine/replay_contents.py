@@ -96,6 +96,9 @@ def _drawn(learner: Replaying, most_observations: int) -> DrawnBatch:
         batch.here.size,
         (memory.head - 1 - batch.slots[rows]) % memory.capacity,
         batch.here.observations[:most_observations].copy(),
-        *(each[rows].copy() for each in (batch.actions, batch.rewards, batch.olds, batch.targets)),
+        batch.actions[rows].copy(),
+        batch.rewards[rows].copy(),
+        batch.olds[rows].copy(),
+        batch.targets[rows].copy(),
         batch.discounts[rows] == 0,
     )

@@ -24,8 +24,7 @@ class Dataset:
     """A table's own number is `centre + reach × the network's`."""
 
 
-def curve(data: Data, x: np.ndarray) -> np.ndarray | None:
-    """The function that the examples are drawn from, where there is one."""
+def _curve(data: Data, x: np.ndarray) -> np.ndarray:
     return {
         "sine": 0.8 * np.sin(1.5 * np.pi * x),
         "wave": 0.5 * np.sin(8 * x + 1) + 0.4 * np.sin(2 * x),
@@ -33,7 +32,7 @@ def curve(data: Data, x: np.ndarray) -> np.ndarray | None:
         "step": np.where(x < 0, -0.6, 0.6),
         "parabola": 1.5 * x**2 - 0.75,
         "zigzag": 0.8 - 1.6 * np.abs((x + 1) * data.teeth % 2 - 1),
-    }.get(data.name)
+    }[data.name]
 
 
 def make_dataset(setup: LabSetup) -> Dataset:
@@ -49,7 +48,7 @@ def make_dataset(setup: LabSetup) -> Dataset:
         return Dataset(points[order], np.where(classes, 1.0, low)[order], trained, (1 + low) / 2)
     if not data.is_own:
         x = 2 * (order + random.random(count)) / count - 1
-        return Dataset(x[:, None], curve(data, x) + random.normal(0, data.noise, count), trained)
+        return Dataset(x[:, None], _curve(data, x) + random.normal(0, data.noise, count), trained)
     x, y = np.reshape(data.points, (count, 2))[order].T
     if data.name == "drawn" or not count:
         return Dataset(x[:, None], y, trained)

@@ -11,7 +11,8 @@ from rlstudio.storage.files import read_text
 from rlstudio.storage.tables import SEPARATORS, split_rows, use_decimal_points
 
 NUMBERS_WITHIN = 200
-_NUMBER = re.compile(r"[-−+]?[.,]?\d[\d.,]*(e[-−+]?\d+)?", re.IGNORECASE)
+_NUMBER = re.compile(r"[-−+]?[.,]?\d[\d.,\s]*(e[-−+]?\d+)?", re.IGNORECASE)
+_THOUSANDS_SPACE = re.compile(r"(?<=\d)\s(?=\d{3}(?!\d))")
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
 
 
@@ -25,7 +26,7 @@ class Columns:
     def points(self, x: int, y: int) -> list[tuple[float, float]]:
         """Rows in which either is missing are left out."""
         cells = {
-            number: {"x": row[x], "y": row[y]}
+            number: {"x": _THOUSANDS_SPACE.sub("", row[x]), "y": _THOUSANDS_SPACE.sub("", row[y])}
             for number, row in self.rows.items()
             if max(x, y) < len(row) and not {row[x].lower(), row[y].lower()} & set(_MISSING)
         }
@@ -66,9 +67,11 @@ def _columns(text: str, separator: str, places: tuple[int, ...]) -> Columns:
     header: list[str] = []
     rows: dict[int, list[str]] = {}
     for number, cells in split_rows(text, separator):
-        if not rows and len(set(_numbered(cells)) & set(places)) < 2:
-            is_worded = sum(map(bool, cells)) > 1 and not _numbered(cells)
-            header = cells if is_worded and (not header or len(cells) >= len(header)) else header
+        is_title = not rows and sum(cell.lower() not in _MISSING for cell in cells) < 2
+        if is_title and not (header and _numbered(cells)):
+            continue
+        if not rows and set(places).isdisjoint(_numbered(cells)):
+            header = cells if len(cells) >= len(header) else header
         elif header and any(cells[len(header) :]):
             reason = f"row {number} has more cells than the header"
             raise InputError(f"{reason}; put quotes round any that holds a {separator!r}")

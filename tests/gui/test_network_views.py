@@ -129,9 +129,12 @@ def test_every_unit_shows_what_it_responds_to(preset, changes, open_window, qtbo
 def test_pixels_get_saliency_filters_and_feature_maps(open_window):
     window = open_window("catch-pixels")
     plates = window.reveal("view.vision").sheet.plates
-    assert [
-        plate.caption.split()[0] for plate in plates
-    ] == ["Input", "Saliency", "Filters", "Feature"]
+    assert [plate.caption.split()[0] for plate in plates] == [
+        "Input",
+        "Saliency",
+        "Filters",
+        "Feature",
+    ]
 
 
 def test_the_replay_tab_lists_the_batch_and_highlights_a_row(window, qtbot):

@@ -31,6 +31,7 @@ def test_a_bad_setup_file_says_why(text, words, tmp_path):
     "text",
     [
         "age,pay\n1.5,2000\n-3,4.25\n",
+        "age,pay\n-,-\n1.5,2 000\n-3,4.25\n",
         "\ufeffSurvey of pay\r\n\r\nage;pay\r\n1,5;2.000\r\n;\r\n-3;4,25\r\n",
         'age\tpay\n1.5\t"2,000"\nage\tpay\n−3\t4.25',
         "name,age,pay\nAda,1.5,2e3\nBo,7,NA\nCy,,3\nDi,-3,4.25\n",
@@ -51,12 +52,13 @@ def test_a_table_needs_no_header_and_any_two_columns_will_do(tmp_path):
     [
         ("a,b\nx,y", "no two columns"),
         ("a,b\n1,2\n3,4\n5,many", "row 4: 'many' in b"),
+        ("a,b\nabout 1,2\n3,4\n5,6", "row 2"),
         ("a,b\n1,2\n3,4\n5,inf", "row 4"),
         ("a;b\n1;2.000\n3;4", "row 2"),
         ("a,b\n1,2\n3,4\n1,5,2", "row 4 has more cells"),
         ("a,b\n" + "1,2\n" * 100_001, "100,000 rows"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_table_names_the_cause(text, words, tmp_path):
     with pytest.raises(InputError, match=words):

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from rlstudio.errors import InputError
 from rlstudio.gui.theme import XS
 from rlstudio.gui.view import SettingEditor
-from rlstudio.gui.widgets.basics import Label, describe, row
+from rlstudio.gui.widgets.basics import Label, column, describe, row
 from rlstudio.gui.widgets.choices import Dropdown
 from rlstudio.storage.points import Columns, read_columns
 
@@ -37,7 +37,8 @@ class DataEditor(SettingEditor):
             describe(picker, f"{name} column")
             picker.chosen.connect(self._take_columns)
             line.setStretch(2 * place + 1, 1)
-        self.below.setLayout(line)
+        self.left_out = Label(role="small", wrap=True)
+        self.below.setLayout(column(line, self.left_out, spacing=XS))
         self._columns: Columns | None = None
         self._name = ""
 
@@ -77,6 +78,9 @@ class DataEditor(SettingEditor):
         except InputError as error:
             self.document.set_errors({self.key: error.reason})
         else:
+            missing = len(self._columns.rows) - len(points)
+            self.left_out.setText(f"Rows left out for a missing number: {missing:,}")
+            self.left_out.setVisible(bool(missing))
             self.document.edit({self.key: "table", **_own(points, names[x], names[y])})
 
 

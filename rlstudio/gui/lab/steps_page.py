@@ -126,8 +126,8 @@ class PassDiagram(QWidget):
             for i, start in enumerate(starts)
         }
         for place, line in lines.items():
-            size = 1 + 2.5 * min(abs(float(np.nan_to_num(weights[place]))), 1.5)
-            painter.setPen(QPen(tokens.color(token or "faint", 1 if token else 0.6), px(size)))
+            weight = 1 + 2.5 * min(abs(float(np.nan_to_num(weights[place]))), 1.5)
+            painter.setPen(QPen(tokens.color(token or "faint", 1 if token else 0.6), px(weight)))
             painter.drawLine(line)
         is_back, is_crowded = report.has_reached("backward", index), len(lines) > 3
         size = "caption" if is_crowded or lines[0, 0].dx() < px(120) else "body"

@@ -297,5 +297,5 @@ class Diagram(QWidget):
         if at_fault:
             painter.setPen(QPen(theme().color("danger"), 1.5))
             painter.setBrush(theme().color("danger", 0.06))
-            width = min(gap, px(84))
-            painter.drawRoundedRect(QRectF(x - width / 2, 1, width, placing.footer.top()), 8, 8)
+            frame = min(gap, px(84))
+            painter.drawRoundedRect(QRectF(x - frame / 2, 1, frame, placing.footer.top()), 8, 8)

@@ -24,7 +24,8 @@ class LayerButton(QAbstractButton):
     """Names a layer's activation and extras, and opens the rest of its settings."""
 
     def __init__(self) -> None:
-        super().__init__(focusPolicy=Qt.FocusPolicy.TabFocus)
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.layer, self.at_fault = Layer(), False

@@ -35,7 +35,8 @@ _ABOUT = {
 
 class ActivationButton(QAbstractButton):
     def __init__(self, activation: str) -> None:
-        super().__init__(checkable=True, focusPolicy=Qt.FocusPolicy.TabFocus)
+        super().__init__(checkable=True)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.layer = Layer(activation=activation)  # type: ignore[arg-type]
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         describe(self, word_title(activation), _ABOUT[activation])
