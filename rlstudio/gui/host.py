@@ -36,6 +36,7 @@ class ViewHost(Card):
         self._stack = QStackedLayout()
         self._judged: object = None
         self._fed: object = None
+        self._gives_way = False
         self._fed_at = self._cost = self._cpu_before = 0.0
         self._feeding = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._feeding.timeout.connect(self._feed)
@@ -58,6 +59,12 @@ class ViewHost(Card):
     def choose(self, name: str) -> None:
         self.wanted = name
         self._offer()
+
+    def make_room(self, is_needed: bool) -> None:
+        """Hide for as long as a wide view needs the room."""
+        if is_needed != self._gives_way:
+            self._gives_way = is_needed
+            self._show_if_wanted()
 
     def flush(self) -> None:
         """Give the visible view the newest snapshot now."""
@@ -94,12 +101,22 @@ class ViewHost(Card):
                 view.setAccessibleName(view.title)
                 view.setAccessibleDescription(view.help)
                 self._stack.addWidget(view)
+                if view.controls:
+                    self.header.insertWidget(1, view.controls, 1000)
             self._stack.setCurrentWidget(self.views[name])
             self.views[name].setEnabled(not restrictions.is_locked(f"view.{name}"))
-        self.setVisible(bool(name) and not restrictions.is_hidden(f"panel.{self.panel}"))
+        for each in self.views.values():
+            if each.controls:
+                each.controls.setVisible(each is self.view)
+                each.controls.setEnabled(each.isEnabledTo(self))
+        self._show_if_wanted()
         self._fed = None
         self.flush()
         self.offer_changed.emit()
+
+    def _show_if_wanted(self) -> None:
+        is_hidden = self._gives_way or self.document.restrictions.is_hidden(f"panel.{self.panel}")
+        self.setVisible(bool(self.view) and not is_hidden)
 
     def _snapshot_changed(self) -> None:
         snapshot = self.document.snapshot

@@ -63,6 +63,9 @@ class TrainWorkspace(QWidget):
         if kind == "setting":
             return self.form.reveal(rest)
         host = self.hosts[registry.VIEWS[rest].place]
+        stage = self.hosts["stage"]
+        if host is self.hosts["side"] and stage.view and stage.view.wide:
+            stage.choose("")
         host.choose(rest)
         return host.views.get(rest)
 
@@ -78,6 +81,8 @@ class TrainWorkspace(QWidget):
 
     def _arrange(self) -> None:
         document = self.document
+        staged = self.hosts["stage"].view
+        self.hosts["side"].make_room(bool(staged and staged.wide))
         shown = {place for place, host in self.hosts.items() if not host.isHidden()}
         self.form.setVisible(not document.restrictions.is_hidden("panel.settings"))
         self.waiting.setVisible(not document.snapshot)

@@ -20,6 +20,10 @@ class View(QWidget):
     help: ClassVar[str] = ""
     most_per_second: ClassVar[float] = 30
     """A cap on redraws while training. A view that is slow to draw is fed less often still."""
+    wide: ClassVar[bool] = False
+    """On the stage, it takes the side panel's room too."""
+    controls: QWidget | None = None
+    """A row that goes beside the tabs."""
 
     def __init__(self, document: Document) -> None:
         super().__init__()
