@@ -26,7 +26,7 @@ def timed(name: str, *words: object) -> float:
     whole, runs = time.perf_counter() - start, result["runs"]
     solved = f", {count} solved" if (count := sum(run["solved"] for run in runs)) else ""
     print(
-        f"{name}: {len(runs):,} runs in {result['seconds']:.2f} s ({whole:.2f} s as a command){solved}"
+        f"{name}: {len(runs):,} runs in {result['seconds']:.2f} s ({whole:.2f} s in all){solved}"
     )
     return result["seconds"]
 

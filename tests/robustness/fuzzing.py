@@ -15,7 +15,10 @@ from setups import SETUPS, make_setup
 from rlstudio import InputError, load
 from rlstudio.engine.summary import summary
 from rlstudio.experiment.experiment import Experiment
+from rlstudio.paths import resource
 from rlstudio.storage.transitions import read_transitions
+from rlstudio.studies.conditions import conditions_of
+from rlstudio.studies.files import read_study, study_names, study_text
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 PIECES = [
@@ -66,6 +69,14 @@ def fuzz_experiment(rng, folder):
     exercise(folder / "fuzzed.toml")
 
 
+def fuzz_study(rng, folder):
+    text = resource("studies", f"{rng.choice(study_names())}.toml").read_text(encoding="utf-8")
+    (folder / "fuzzed.toml").write_text(mutated_text(text, rng), encoding="utf-8")
+    study = read_study(folder / "fuzzed.toml")
+    conditions_of(study)
+    study_text(study)
+
+
 @functools.cache
 def _saved(name, folder):
     run = make_setup(name)
@@ -113,6 +124,7 @@ FUZZERS = {
     "maps": fuzz_map,
     "MDP tables": fuzz_mdp_table,
     "experiments": fuzz_experiment,
+    "studies": fuzz_study,
     "saved runs": fuzz_saved_run,
 }
 

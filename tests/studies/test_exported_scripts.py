@@ -56,10 +56,10 @@ def test_scripts_learn_without_rl_studio(preset, changes, at_least, tmp_path):
     "changes",
     [
         {},
-        {"learner.rule": "sarsa", "learner.trace_decay": 0.5, "learner.discount": 0.9},
+        {"learner.rule": "sarsa", "learner.trace_decay": 0.95, "learner.discount": 0.99},
         {"learner.rule": "expected-sarsa", "learner.learning_rate": "1/n"},
         {"learner.rule": "monte-carlo", "learner.learning_rate": "c/(c-1+n)"},
-        {"learner.trace_decay": 0.5, "learner.traces": "accumulating", "learner.loss": "huber"},
+        {"learner.trace_decay": 0.95, "learner.traces": "accumulating", "learner.loss": "huber"},
         {"target": {"sync_every": 7, "polyak": 0.5}, "learner.double": True},
         {"target": {"sync_every": 2, "unit": "episodes"}, "learner.bootstrap_at_time_limit": False},
         {
@@ -70,6 +70,7 @@ def test_scripts_learn_without_rl_studio(preset, changes, at_least, tmp_path):
     ],
 )
 def test_with_nothing_random_a_script_learns_the_very_same_table(changes):
+    """The traces decay slowly here, since the engine drops those below a millionth."""
     run = rlstudio.load("cliff-q-learning", GREEDY | changes | {"evaluation": None})
     run.train()
     script = loaded(run.experiment)
