@@ -30,6 +30,12 @@ class Brush(NamedTuple):
     adds: bool = False
 
 
+def sample(tool: str) -> Cell:
+    """A cell that shows what the tool draws."""
+    own = {"start": START, "jump": Cell(jump=(0, 0))}
+    return own.get(tool) or _brushed(FLOOR, Brush(tool, reward=1, wind=2))
+
+
 def between(start: Place, end: Place) -> list[Place]:
     """The cells after `start` up to `end`, each beside the last, so a quick wall has no gaps."""
     (row, column), path = start, []

@@ -20,6 +20,8 @@ Draft = TypeVar("Draft")
 class DraftEditor(View, Generic[Draft]):
     """Each finished draft is an edit of the document, which the window can undo."""
 
+    wide = True
+
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.drafts: list[Draft] = []

@@ -5,20 +5,20 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QPainter, QPixmap
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from rlstudio.experiment.environment import Environment
-from rlstudio.experiment.grid import MOST_CELLS, MOVES, Grid, Place
+from rlstudio.experiment.grid import MOST_CELLS, MOVES, Grid
 from rlstudio.gui.document import Document
-from rlstudio.gui.editors.brushes import TOOLS, Brush, between, moves_along, stroked
+from rlstudio.gui.editors.brushes import TOOLS, Brush, moves_along, sample, stroked
 from rlstudio.gui.editors.draft import DraftEditor
-from rlstudio.gui.scenes.canvas import SceneCanvas
+from rlstudio.gui.editors.easel import Easel
 from rlstudio.gui.scenes.director import outruns_the_eye
-from rlstudio.gui.scenes.drawing import box, stroke
-from rlstudio.gui.scenes.grid import GridScene
+from rlstudio.gui.scenes.drawing import to_image
 from rlstudio.gui.scenes.picture import Picture
+from rlstudio.gui.scenes.sprites import Look, sprite
 from rlstudio.gui.theme import XS, theme, themes
 from rlstudio.gui.widgets.basics import Button, ElidedLabel, Label, column, describe, row
 from rlstudio.gui.widgets.choices import Dropdown
@@ -28,66 +28,6 @@ if TYPE_CHECKING:
     from rlstudio.engine.snapshot import Snapshot
 
 USUAL_REWARDS = {"goal": 1.0, "reward": -1.0, "cliff": -100.0}
-
-
-class Easel(SceneCanvas):
-    """The left button draws. The others pan."""
-
-    drawn = Signal(bool)
-    """`path` has grown, or with True is finished."""
-    scene: GridScene
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.path: list[Place] = []
-        self.side, self.adds = "up", False
-        self._hovered: Place | None = None
-        self.setMouseTracking(True)
-        self.setCursor(Qt.CursorShape.CrossCursor)
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        place = self.scene and self.scene.place_at(event.position())
-        if event.button() != Qt.MouseButton.LeftButton or not place:
-            super().mousePressEvent(event)
-            return
-        off = event.position() - self.scene.cell_rect(*place).center()
-        self.side = max(MOVES, key=lambda way: QPointF.dotProduct(off, QPointF(*MOVES[way][::-1])))
-        self.adds = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
-        self.path = [place]
-        self.drawn.emit(False)
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        super().mouseMoveEvent(event)
-        place = self.scene and self.scene.place_at(event.position())
-        if place != self._hovered:
-            self._hovered = place
-            self.update()
-        if self.path and place and place != self.path[-1]:
-            self.path += between(self.path[-1], place)
-            self.drawn.emit(False)
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        super().mouseReleaseEvent(event)
-        if self.path and event.button() == Qt.MouseButton.LeftButton:
-            self.drawn.emit(True)
-            self.path = []
-
-    def leaveEvent(self, event: QEvent) -> None:
-        self._hovered = None
-        self.update()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if self._hovered:
-            with QPainter(self) as painter:
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                box(
-                    painter,
-                    self.scene.cell_rect(*self._hovered),
-                    3,
-                    None,
-                    stroke(theme().accent, 2),
-                )
 
 
 class GridEditor(DraftEditor[Grid]):
@@ -122,7 +62,7 @@ class GridEditor(DraftEditor[Grid]):
         for at, (name, button) in enumerate(self.tools.items()):
             button.setCheckable(True)
             button.clicked.connect(lambda _=False, name=name: self.choose(name))
-            palette.addWidget(button, *divmod(at, 3))
+            palette.addWidget(button, *divmod(at, 2))
         self._panel = QWidget()
         below = *self._options.values(), None, *self._shape, row(self.solve, self.learn, spacing=XS)
         self._panel.setLayout(column(palette, *below, spacing=XS))
@@ -147,7 +87,8 @@ class GridEditor(DraftEditor[Grid]):
         self.columns.committed.connect(self._resize)
         self.slip.committed.connect(self._set_slip)
         self.canvas.drawn.connect(self._draw)
-        themes.changed.connect(self.show_draft)
+        themes.changed.connect(self._restyle)
+        self._restyle()
         self.choose(self.tool)
         self.follow()
 
@@ -206,10 +147,22 @@ class GridEditor(DraftEditor[Grid]):
         shown = (*self.draft.shape, experiment.environment.slip)
         for field, value in zip((self.rows, self.columns, self.slip), shown, strict=True):
             field.set_value(value)
-        self._panel.setFixedWidth(theme().px(186))
         if self.canvas.scene and not self.canvas.path:
             self.canvas.scene.draft = self.draft
         self.canvas.update()
+
+    def _restyle(self) -> None:
+        self._panel.setFixedWidth(theme().px(186))
+        for name, button in self.tools.items():
+            arrows = {"policy": 0b1000, "jump": 0b0001}.get(name, 0)
+            pixels = sprite(sample(name), arrows, Look(theme(), 18, 3, has_numbers=False))
+            icon = QPixmap(*pixels.shape)
+            icon.fill(theme().color("border"))
+            with QPainter(icon) as painter:
+                painter.drawImage(0, 0, to_image(pixels))
+            button.setIcon(icon)
+            button.setIconSize(QSize(theme().px(16), theme().px(16)))
+            button.setStyleSheet("text-align: left")
 
     def _draw(self, is_finished: bool) -> None:
         canvas = self.canvas

@@ -107,7 +107,7 @@ class Sheet(QTableView):
         self.setCornerButtonEnabled(False)
         header = self.horizontalHeader()
         header.setMinimumSectionSize(theme().px(52))
-        header.setDefaultSectionSize(theme().px(56))
+        header.setDefaultSectionSize(theme().px(58))
         for section in range(3):
             header.setSectionResizeMode(section, QHeaderView.ResizeMode.Stretch)
         self.verticalHeader().setDefaultSectionSize(theme().px(24))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from rlstudio.gui.document import Document
+from rlstudio.gui.naming import counts_sweeps
 from rlstudio.gui.scenes.keyboard import Keyboard
 from rlstudio.gui.scenes.picture import Picture
 
@@ -31,6 +32,12 @@ def outruns_the_eye(speed: float | None) -> bool:
     return speed is None or speed > FASTEST_FOLLOWED
 
 
+class _Copy:
+    """Holds one run's playback, which the first job that needs it makes."""
+
+    playback: Playback | None = None
+
+
 class Director(QObject):
     changed = Signal()
     """`picture` is new."""
@@ -43,8 +50,9 @@ class Director(QObject):
         """A person's moves are steps of the run, which the agent learns from."""
         self.picture: Picture | None = None
         self._snapshot: Snapshot | None = None
-        self._playback: Playback | None = None
-        self._generation = self._waiting = 0
+        self._before: Snapshot | None = None
+        self._copy = _Copy()
+        self._waiting = 0
         self._is_encore = self._is_broken = self._was_on_copy = self._is_rolling = False
         self._is_frame_stale = False
         self._due = self._moved_at = self._beliefs_due = 0.0
@@ -82,6 +90,8 @@ class Director(QObject):
         if not before or before.layout.action_names != snapshot.layout.action_names:
             self.keyboard.set_layout(snapshot.layout)
         has_stepped = before is not None and before.steps != snapshot.steps
+        if has_stepped:
+            self._before = before
         if has_stepped and not self.document.playing:
             self._is_encore = False
         self._reconsider()
@@ -92,12 +102,12 @@ class Director(QObject):
 
     def _outruns_the_eye(self) -> bool:
         snapshot, speed = self._snapshot, self.document.speed
-        acts = snapshot is not None and snapshot.experiment.rule.family != "planning"
+        acts = snapshot is not None and not counts_sweeps(snapshot.experiment)
         return acts and outruns_the_eye(speed)
 
     def _forget(self) -> None:
-        self._generation += 1
-        self._playback = self._snapshot = self.picture = None
+        self._copy = _Copy()
+        self._snapshot = self._before = self.picture = None
         self._is_encore = self._is_broken = self._was_on_copy = self._is_rolling = False
 
     def _stopped(self) -> None:
@@ -129,7 +139,7 @@ class Director(QObject):
         snapshot, shown = self._snapshot, self.picture
         if not snapshot:
             return
-        picture = Picture.of_snapshot(snapshot)
+        picture = Picture.of_snapshot(snapshot, self._before)
         if self.mode == "play":
             picture = picture.but(choice="yours")
             self._is_rolling = self._is_rolling and not picture.over
@@ -212,8 +222,8 @@ class Director(QObject):
             picture = picture.but(agent=agent, progress=progress, choice=choice)
             self._show(picture.sharing(self.picture))
 
-        if self._playback and self._playback.is_light and not self._waiting:
-            arrive(play(self._playback, None))
+        if not self._waiting and (playback := self._copy.playback) and playback.is_light:
+            arrive(play(playback, None))
         else:
             self._in_worker(play, arrive)
 
@@ -229,24 +239,23 @@ class Director(QObject):
         changes: bool = False,
     ) -> None:
         """Users' code and slow models run only there, so that the window never waits on them."""
-        generation, known = self._generation, self._playback
+        copy = self._copy
         if self.document.preparing:
             return
 
-        def on_run(run: Run) -> tuple[Playback, Any]:
+        def on_run(run: Run) -> Any:
             from rlstudio.gui.scenes.playback import Playback
 
-            playback = known or Playback(run)
-            return playback, work(playback, run)
+            copy.playback = copy.playback or Playback(run)
+            return work(copy.playback, run)
 
-        def finished(result: tuple[Playback, Any]) -> None:
-            if generation == self._generation:
-                self._playback = result[0]
-                done(result[1])
+        def finished(result: Any) -> None:
+            if copy is self._copy:
+                done(result)
 
         def failed(error: Exception) -> None:
-            if generation == self._generation and not self._is_broken:
-                self._is_broken, self._is_rolling, self._playback = True, False, None
+            if copy is self._copy:
+                self._is_broken, self._is_rolling, self._copy = True, False, _Copy()
                 self._reconsider()
                 self.document.failed.emit(error)
 

@@ -78,7 +78,7 @@ class GraphScene(Scene):
         beliefs = picture.beliefs if self.shows("policy", picture) else None
         bold = [not beliefs or any(beliefs.best[e.state, a] for a in e.actions) for e in edges]
         has_labels = (
-            self.shows("labels", picture) and len(edges) <= MOST_LABELS and camera.unit > 50
+            self.shows("labels", picture) and len(edges) <= MOST_LABELS and camera.unit > 64
         )
         wanted = edges, bold, has_labels, camera.unit, camera.origin, size
         self._arrows.paint(

@@ -7,7 +7,7 @@ from rlstudio.experiment.setting import about
 from rlstudio.gui.document import Document
 from rlstudio.gui.text import number
 from rlstudio.gui.theme import XS, S, theme
-from rlstudio.gui.widgets.basics import Button, Label, clear, describe
+from rlstudio.gui.widgets.basics import Button, ElidedLabel, Label, clear, describe
 from rlstudio.gui.widgets.choices import Slider
 
 # Each slider runs from a quarter of the usual value, through it, to four times as much.
@@ -27,7 +27,7 @@ class PhysicsPanel(QWidget):
         self.sliders: dict[str, Slider] = {}
         self._labels: dict[str, Label] = {}
         self._world = ""
-        self._grid = QGridLayout(self, horizontalSpacing=2 * S, verticalSpacing=0)
+        self._grid = QGridLayout(self, horizontalSpacing=S, verticalSpacing=0)
         self._grid.setContentsMargins(XS, 0, 0, 0)
         document.experiment_changed.connect(self._refresh)
         document.restrictions.changed.connect(self._refresh)
@@ -53,7 +53,7 @@ class PhysicsPanel(QWidget):
     def _build(self, keys: list[str]) -> None:
         clear(self._grid)
         self.sliders = {key: Slider(POSITIONS) for key in keys}
-        self._labels = {key: Label(role="caption") for key in keys}
+        self._labels = {key: ElidedLabel(role="caption") for key in keys}
         for column, (key, slider) in enumerate(self.sliders.items()):
             told = about(Environment.model_fields[key])
             describe(slider, told.title, told.help)

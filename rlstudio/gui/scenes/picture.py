@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from rlstudio.gui.naming import counts_sweeps
+
 if TYPE_CHECKING:
     from rlstudio.engine.evaluation import Player
     from rlstudio.engine.snapshot import Snapshot
@@ -65,20 +67,24 @@ class Picture:
     """The layers that are switched away from their scene's default."""
 
     @classmethod
-    def of_snapshot(cls, snapshot: Snapshot) -> Picture:
+    def of_snapshot(cls, snapshot: Snapshot, before: Snapshot | None = None) -> Picture:
         experiment, layout = snapshot.experiment, snapshot.layout
         still = cls(experiment.environment, layout, agent=snapshot.agent)
-        if experiment.rule.family == "planning":
+        if counts_sweeps(experiment):
             return still
         has_acted = snapshot.action is not None and snapshot.action >= 0
         follows = experiment.rule.family == "prediction" or snapshot.agent.scores_are != "values"
-        acted_in = snapshot.pose[1:2] if layout.table else getattr(snapshot, "acted_in", None)
+        acted_in = snapshot.pose[1:2] if layout.table else None
+        if acted_in is None and before and before.steps + 1 == snapshot.steps:
+            acted_in = None if before.episode_over else before.observation
+        # Where the choice was made is not known, the values shown are those of the next state.
+        usual = "last move" if acted_in is None else "sampled" if follows else "greedy"
         return still.but(
             pose=snapshot.pose,
             observation=snapshot.observation,
             action=snapshot.action if has_acted else None,
             acted_in=acted_in if has_acted else None,
-            choice="sampled" if follows else "exploring" if snapshot.explored else "greedy",
+            choice="exploring" if snapshot.explored and not follows else usual,
             reward=snapshot.reward,
             episode_steps=snapshot.episode_steps,
             episode_return=snapshot.episode_return,

@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
 
 from rlstudio.gui.document import Document
+from rlstudio.gui.naming import counts_sweeps
 from rlstudio.gui.scenes.canvas import SceneCanvas
 from rlstudio.gui.scenes.director import Director
 from rlstudio.gui.scenes.keyboard import Keyboard
@@ -62,7 +64,9 @@ class WorldView(View):
         self._scene: object = None
         header = row(self.modes, self.caption, self.teach, self._layer_row, self.physics)
         header.setStretch(1, 1)
-        self.setLayout(column(header, self.sliders, self.canvas, spacing=XS + 2))
+        self.controls = QWidget()
+        self.controls.setLayout(header)
+        self.setLayout(column(self.controls, self.sliders, self.canvas, spacing=XS + 2))
         self.modes.chosen.connect(self._set_mode)
         self.teach.clicked.connect(self._set_mode)
         self.physics.toggled.connect(self.sliders.setVisible)
@@ -72,7 +76,7 @@ class WorldView(View):
         self.canvas.action_clicked.connect(self._action_clicked)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        acts = snapshot.experiment.rule.family != "planning"
+        acts = not counts_sweeps(snapshot.experiment)
         if acts != self.teach.isEnabled():
             self.teach.setEnabled(acts)
             self.teach.setChecked(False)
@@ -136,12 +140,12 @@ class WorldView(View):
         director, picture = self.director, self.director.picture
         assert picture
         if picture.pose is None:
-            return "Planning: no agent moves"
+            return "Sweeping all states: no agent moves"
         score = f"step {picture.episode_steps:,} · return {number(picture.episode_return)}"
         if director.mode == "play":
             if picture.over:
                 return f"Return {number(picture.episode_return)}. Press a key to play again"
             return score if picture.episode_steps else self.keyboard.hint
         if director.is_on_copy:
-            return f"Current policy, in real time · {score}"
+            return f"Current policy, in real time · return {number(picture.episode_return)}"
         return score[:1].upper() + score[1:] + " · episode over" * picture.over
