@@ -1,56 +1,31 @@
 """A run: an experiment that advances, takes live changes, and goes back."""
 
-import math
 import operator
-import pkgutil
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from rlstudio.engine.curves import curves
-from rlstudio.engine.evaluation import Evaluations, Player, Score
-from rlstudio.engine.snapshot import Curve, Edit, Snapshot, Status
-from rlstudio.engine.timeline import Timeline
+from rlstudio.engine.course import Course
+from rlstudio.engine.snapshot import Edit, Snapshot, Status
+from rlstudio.engine.timeline import NEVER
 from rlstudio.errors import InputError
 from rlstudio.experiment.experiment import DEFAULT_STEPS, Experiment
 from rlstudio.experiment.keys import Changes, changed, changes_between, structural_keys
-from rlstudio.kernels.part import State, substate
-from rlstudio.kernels.random import Random
 from rlstudio.learners.agent import Agent
-from rlstudio.learners.clock import CONVERGED, DIVERGED, RUNNING, UNITS
+from rlstudio.learners.clock import CONVERGED, DIVERGED, RUNNING
 from rlstudio.learners.history import Series
-from rlstudio.learners.learner import Actor, Episode, Learner
-from rlstudio.worlds.make import make_world
+from rlstudio.learners.learner import Actor, Episode
+from rlstudio.learners.stepper import Stepper
 from rlstudio.worlds.world import Layout
 
-NEVER = 2**62
+__all__ = ["NEVER", "Run"]
+
+# These change nothing that the agent does, so they hold for every step and fork nothing.
+TIMELESS = ("title", "description", "pace", "steps", "episodes")
 
 
-class Run:
+class Run(Course):
     """Use a run from one thread at a time, and hand its snapshots to others."""
-
-    def __init__(self, experiment: Experiment) -> None:
-        self.timeline = Timeline(experiment)
-        self._begin()
-        self.timeline.space_for(self.learner.seconds_per_step())
-
-    def _begin(self) -> None:
-        experiment = self.timeline.initial
-        world = make_world(experiment.environment, Random(experiment.seed, "world"))
-        self.learner: Learner = pkgutil.resolve_name(experiment.rule.builder)(experiment, world)
-        self.clock = self.learner.clock
-        self.evaluations: Evaluations | None = None
-        self._player: Player | None = None
-        self._configure(experiment)
-
-    def _configure(self, experiment: Experiment) -> None:
-        self.learner.configure(experiment)
-        if self.evaluations:
-            self.evaluations.best.adapt(experiment, self.layout)
-        if self._player:
-            self._player.configure(experiment)
-        self.experiment = experiment
 
     @property
     def steps(self) -> int:
@@ -91,9 +66,7 @@ class Run:
     def status(self) -> Status:
         if self.clock.halt != RUNNING:
             return "converged" if self.clock.halt == CONVERGED else "diverged"
-        settings, done = self.experiment.evaluation, self.evaluations
-        has_goal = settings and settings.goal is not None and done
-        if has_goal and done.latest_step == self.steps and done.latest_return >= settings.goal:  # type: ignore[union-attr,operator]
+        if self.is_solved:
             return "solved"
         steps, episodes = self.budget
         return "finished" if self.steps >= steps or self.episodes >= episodes else "running"
@@ -102,7 +75,7 @@ class Run:
     def message(self) -> str:
         """Why the run diverged, or why its world is not to be trusted, or nothing."""
         if self.clock.halt != DIVERGED:
-            return self.learner.world.caution
+            return self.caution
         return f"Diverged at step {self.steps:,}. {self.learner.why_diverged()}"
 
     def advance(self, steps: int) -> None:
@@ -127,11 +100,14 @@ class Run:
         if learner.episode.over or self.clock.halt != RUNNING:
             self.advance(1)  # the person has not yet seen where the next episode starts
         elif table is None or table.allowed[int(learner.world.observation[0]), action]:
-            self.timeline.add_edit(Edit(self.steps, {}, action), self.episodes)
+            self._record_edit(Edit(self.steps, {}, action))
             self.advance(1)
 
     def change(self, changes: Experiment | Changes) -> None:
-        """Take on new live settings from this step, given by dotted key or as a whole."""
+        """Take on new live settings from this step, given by dotted key or as a whole.
+
+        In the past this forks the run, and the future that it had stays beside the new one.
+        """
         old = self.experiment
         new = changes if isinstance(changes, Experiment) else changed(old, changes)
         if keys := structural_keys(old, new):
@@ -143,43 +119,18 @@ class Run:
         except InputError:
             self._configure(old)
             raise
-        self.timeline.add_edit(Edit(self.steps, changes_between(old, new)), self.episodes)
-        self._reconsider()
+        made = changes_between(old, new)
+        if timeless := {key: made.pop(key) for key in TIMELESS if key in made}:
+            self.timeline.initial = changed(self.timeline.initial, timeless)
+        if made:
+            self._record_edit(Edit(self.steps, made))
 
-    def rewind(self, step: int) -> None:
-        """Go to exactly how the run stood at any step that it has reached."""
-        timeline = self.timeline
-        if not 0 <= operator.index(step) <= timeline.furthest:
-            raise InputError(f"this run has steps 0 to {timeline.furthest:,}, and no step {step:,}")
-        start = timeline.checkpoint_before(step)
-        if start:
-            if not start <= self.steps <= step:
-                self.restore(timeline.checkpoints[start], start)
-        elif self.steps > step:
-            episodes = self.learner.history.episodes
-            self._begin()
-            self.learner.history.episodes = episodes
-            self._configure(timeline.experiment_at(0))
-        watch, self.learner.watch = self.learner.watch, None
-        self._go(step)
-        self.learner.watch = watch
-
-    def state(self) -> State:
-        """Views of all that changes from step to step, bar the log of episodes."""
-        state = {f"learner.{name}": array for name, array in self.learner.state().items()}
-        if self.evaluations:
-            state |= {f"evaluations.{k}": array for k, array in self.evaluations.state().items()}
-        return state
-
-    def restore(self, state: Mapping[str, np.ndarray], step: int) -> None:
-        self._configure(self.timeline.experiment_at(step))
-        self.learner.restore(substate(state, "learner"))
-        self.evaluations = None
-        if evaluations := substate(state, "evaluations"):
-            self.evaluations = Evaluations(self.agent)
-            self.evaluations.restore(evaluations)
-        if self.timeline.edits_at(step):
-            self._reconsider()
+    def bookmark(self, name: str | None = "Bookmark") -> None:
+        """Name this step, or with None, forget its name."""
+        bookmarks = self.timeline.current.bookmarks
+        bookmarks.pop(self.steps, None)
+        if name is not None:
+            bookmarks[self.steps] = name
 
     def q_values(self, observation: Any) -> np.ndarray:
         """One value for each action, given one of Gymnasium's observations.
@@ -192,20 +143,6 @@ class Run:
         """The greedy action; the first, of several."""
         return int(self.q_values(observation).argmax()) + self.layout.first_action
 
-    def evaluate(self, episodes: int | None = None, purpose: str = "evaluation") -> Score:
-        """Play greedy episodes apart from training, which this leaves as it was."""
-        if episodes is None:
-            episodes = self.experiment.evaluation.episodes if self.experiment.evaluation else 10
-        if episodes < 1:
-            raise InputError("an evaluation needs at least one episode")
-        self.player.random.reseed(self.experiment.seed, f"{purpose} at {self.steps}")
-        return self.player.score(self.agent, episodes)
-
-    @property
-    def player(self) -> Player:
-        self._player = self._player or Player(self.experiment, self.agent)
-        return self._player
-
     def compile(self) -> None:
         """Have ready the kernels that would otherwise compile in the middle of training."""
         self.clock.is_before(0, 0, 0)
@@ -213,9 +150,7 @@ class Run:
         if self.experiment.evaluation:
             self.player.play(self.agent, 0)
             Series(2).close(self.clock)
-
-    def curves(self, exact: bool = False) -> dict[str, Curve]:
-        return curves(self.learner, self.evaluations, exact)
+            self.gauge.rms_error()
 
     def snapshot(self, with_frame: bool = False) -> Snapshot:
         learner, world, done = self.learner, self.learner.world, self.evaluations
@@ -247,56 +182,17 @@ class Run:
             last_update=learner.last_update(),
             results=learner.results(),
             model_details=self.agent.model.details(),
+            acted_in=learner.latest.here.observations[0].copy()
+            if isinstance(learner, Stepper) and episode.steps
+            else None,
+            futures=self.timeline.seen(),
+            bookmarks=dict(self.timeline.current.bookmarks),
+            first_reward_at=(learner.rewards_seen.first_at or None)
+            if isinstance(learner, Actor)
+            else None,
+            history_bytes=self.timeline.size,
+            paused_by=self.paused_by,
         )
-
-    def _reconsider(self) -> None:
-        """A planner that had converged has work to do again under new settings."""
-        if self.clock.halt == CONVERGED:
-            self.clock.halt = RUNNING
-
-    def _go(self, steps: int, episodes: int = NEVER, to_goal: bool = False) -> None:
-        clock, timeline, learner = self.clock, self.timeline, self.learner
-        if learner.watch:
-            learner.watch.fired = False
-        while clock.is_before(min(steps, NEVER), episodes, NEVER):
-            if to_goal and self.status == "solved":
-                return
-            limits = [min(steps, timeline.next_event(clock.steps)), episodes, NEVER]
-            unit, due = self._next_evaluation()
-            limits[unit] = min(limits[unit], due)
-            for edit in timeline.edits_at(clock.steps):
-                if edit.action is not None and isinstance(learner, Actor):
-                    learner.forced_action = edit.action
-            learner.advance(*limits)
-            timeline.furthest = max(timeline.furthest, clock.steps)
-            timeline.furthest_episode = max(timeline.furthest_episode, clock.episodes)
-            if clock.count(unit) >= due and clock.halt != DIVERGED:
-                self._record_evaluation()
-            for edit in timeline.edits_at(clock.steps):
-                if edit.changes:
-                    self._configure(changed(self.experiment, edit.changes))
-                    self._reconsider()
-            if timeline.wants_checkpoint(clock.steps):
-                timeline.add_checkpoint(clock.steps, self.state())
-            if learner.watch and learner.watch.fired:
-                return
-
-    def _next_evaluation(self) -> tuple[int, int]:
-        settings = self.experiment.evaluation
-        if settings is None:
-            return 0, NEVER
-        unit = UNITS[settings.unit]
-        return unit, (self.clock.count(unit) // settings.every + 1) * settings.every
-
-    def _record_evaluation(self) -> None:
-        settings = self.experiment.evaluation
-        assert settings
-        score = self.evaluate(settings.episodes, "periodic")
-        if settings.confirm and settings.goal is not None and score.mean_return >= settings.goal:
-            both = [score, self.evaluate(settings.confirm, "confirmation")]
-            score = Score(*np.average(both, axis=0, weights=[settings.episodes, settings.confirm]))
-        self.evaluations = self.evaluations or Evaluations(self.agent)
-        self.evaluations.add(self.clock, self.agent, score, math.nan)
 
 
 def _count(steps: int) -> int:

@@ -54,9 +54,29 @@ class Snapshot:
     last_update: dict[str, Any] | None
     results: dict[str, Any]
     model_details: dict[str, Any]
+    acted_in: np.ndarray | None
+    """The observation in which `action` was chosen."""
+    futures: tuple["FutureSeen", ...]
+    bookmarks: dict[int, str]
+    first_reward_at: int | None
+    history_bytes: int
+    paused_by: str
+    """The condition that stopped the run on this step, in words, or nothing."""
 
 
 class Curve(NamedTuple):
     steps: np.ndarray
     episodes: np.ndarray
     values: np.ndarray
+
+
+class FutureSeen(NamedTuple):
+    """One way that the run went. `Run.rewind` takes its place in `Snapshot.futures`."""
+
+    fork: int
+    furthest: int
+    is_current: bool
+    changes: dict[str, Any]
+    """The settings that changed at the fork."""
+    curves: dict[str, Curve]
+    """To its end, unless the run stands there now."""

@@ -16,6 +16,8 @@ class Clock(Part):
     steps: Saved[int]
     episodes: Saved[int]
     updates: Saved[int]
+    fitted_at: Saved[int]
+    """The step of the latest update toward a target, for rules that do not learn at every step."""
     halt: Saved[int]
     """RUNNING, or why the run can go no further."""
 

@@ -63,7 +63,7 @@ class Fitter(Part):
     def measure(self, batch: Transitions) -> float:
         """Count an update, and turn values and targets into a gradient. Returns its step size."""
         clock, here = self.clock, batch.here
-        clock.updates += 1
+        clock.updates, clock.fitted_at = clock.updates + 1, clock.steps
         rate = 1.0
         if self.rate_kind == SCHEDULED:
             rate = self.rate.at(clock.steps - 1)

@@ -1,5 +1,6 @@
 """What every learner offers, and the two loops: acting in a world, and sweeping its table."""
 
+import math
 from typing import Any
 
 from rlstudio.experiment.experiment import Experiment
@@ -104,10 +105,31 @@ class Episode(Part):
     """The latest action was not one that the agent thought best."""
 
 
+class Rewards(Part):
+    """What the world has paid since the run began."""
+
+    lowest: Saved[float]
+    highest: Saved[float]
+    first_at: Saved[int]
+    """The step of the first reward, or 0. Where every step costs, reaching the end is one."""
+
+    def __init__(self) -> None:
+        self.lowest, self.highest = math.inf, -math.inf
+
+    @inline_kernel
+    def add(self, episode: Episode, terminated: bool, step: int) -> None:
+        reward = episode.reward
+        self.lowest, self.highest = min(self.lowest, reward), max(self.highest, reward)
+        if self.first_at == 0:
+            escaped = terminated and episode.total < min(reward, reward * episode.steps + 1e-9)
+            self.first_at = step if reward > 0.0 or escaped else 0
+
+
 class Actor(Learner):
     """Learns by acting. This is the one loop that every rule, model and world runs in."""
 
     episode: Saved[Episode]
+    rewards_seen: Saved[Rewards]
     noise: Saved[Random]
     reward_noise: float
     time_limit: int
@@ -121,6 +143,7 @@ class Actor(Learner):
     def __init__(self, experiment: Experiment, world: World, agent: Agent) -> None:
         super().__init__(world, agent)
         self.episode, self.noise = Episode(), Random(experiment.seed, "reward noise")
+        self.rewards_seen = Rewards()
         self.episode.action = self.forced_action = -1
         world.reset()
 
@@ -164,6 +187,7 @@ class Actor(Learner):
             episode.steps += 1
             episode.action, episode.reward = action, reward
             episode.total += reward
+            self.rewards_seen.add(episode, world.terminated, clock.steps)
             episode.discounted += episode.weight * reward
             # Left to shrink, the weight would turn denormal, which is slow to multiply.
             episode.weight = episode.weight * self.discount if episode.weight > 1e-200 else 0.0

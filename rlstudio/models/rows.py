@@ -29,7 +29,7 @@ class Rows(Part):
     indices: Ints2
     amounts: Floats2
     """Feature `indices[row, k]` has the value `amounts[row, k]`. All others are 0."""
-    values: Doubles2
+    values: Saved[Doubles2]
     gradient: Doubles2
     """Of the loss with respect to `values`, any mean over the batch included."""
 

@@ -5,18 +5,19 @@ import platform
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from llvmlite.binding import get_host_cpu_name
-from pydantic import BaseModel, NonNegativeInt, PositiveInt, ValidationError
+from pydantic import BaseModel, NonNegativeInt, ValidationError
 
 from rlstudio import __version__
 from rlstudio.engine.run import Run
-from rlstudio.engine.snapshot import Edit
 from rlstudio.errors import InputError
 from rlstudio.experiment.experiment import Experiment
 from rlstudio.experiment.keys import is_live_change, to_data
 from rlstudio.experiment.validation import validate
 from rlstudio.kernels.part import substate
 from rlstudio.storage.archive import damaged, read_arrays, read_manifest, write_archive
+from rlstudio.storage.timelines import pack_timeline, unpack_timeline
 
 
 class Manifest(BaseModel):
@@ -24,12 +25,7 @@ class Manifest(BaseModel):
     initial: dict[str, Any]
     experiment: dict[str, Any]
     """The settings as they stand, after the edits so far."""
-    edits: list[Edit]
     steps: NonNegativeInt
-    furthest: NonNegativeInt
-    furthest_episode: NonNegativeInt
-    spacing: PositiveInt
-    checkpoints: list[PositiveInt]
 
 
 class StoredRun(Run):
@@ -49,23 +45,20 @@ def made_with(run: Run) -> dict[str, str]:
     }
 
 
-def save_run(run: Run, path: Path) -> None:
-    timeline = run.timeline
+def capture_run(run: Run, checkpoints: bool = True) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """What `write_archive` takes. Without checkpoints, going back starts again from step 0."""
     manifest = Manifest(
-        made_with=made_with(run),
-        initial=to_data(timeline.initial),
+        made_with={} if run.made_elsewhere else made_with(run),
+        initial=to_data(run.timeline.initial),
         experiment=to_data(run.experiment),
-        edits=timeline.edits,
         steps=run.steps,
-        furthest=timeline.furthest,
-        furthest_episode=timeline.furthest_episode,
-        spacing=timeline.spacing,
-        checkpoints=list(timeline.checkpoints),
     )
-    arrays = {"episodes": run.learner.history.episodes[: timeline.furthest_episode]}
-    for place, state in [("now", run.state()), *timeline.checkpoints.items()]:
-        arrays |= {f"{place}.{name}": array for name, array in state.items()}
-    write_archive(path, manifest.model_dump(mode="json"), arrays)
+    now = {f"now.{name}": array.copy() for name, array in run.state().items()}
+    return manifest.model_dump(mode="json"), now | pack_timeline(run.timeline, checkpoints)
+
+
+def save_run(run: Run, path: Path) -> None:
+    write_archive(path, *capture_run(run))
 
 
 def open_run(path: Path) -> StoredRun:
@@ -76,23 +69,27 @@ def open_run(path: Path) -> StoredRun:
     arrays = read_arrays(path)
     run = StoredRun(validate(Experiment, manifest.initial))
     timeline = run.timeline
-    timeline.edits = sorted(manifest.edits, key=lambda edit: edit.step)
-    timeline.furthest, timeline.furthest_episode = manifest.furthest, manifest.furthest_episode
-    timeline.spacing = manifest.spacing
-    timeline.checkpoints = {at: substate(arrays, str(at)) for at in manifest.checkpoints}
     try:
+        unpack_timeline(timeline, arrays)
         _check_edits(run)
+        if manifest.steps > timeline.furthest:
+            raise InputError("it stands at a step that it never reached")
         run.restore(substate(arrays, "now"), manifest.steps)
-        episodes = arrays["episodes"]
-        run.learner.history.episodes[: len(episodes)] = episodes
-    except (ValueError, KeyError, TypeError) as error:
-        raise damaged(path, error) from None
+    except (ValueError, KeyError, TypeError, IndexError) as error:
+        raise damaged(path, str(error).splitlines()[0]) from None
+    if manifest.made_with != made_with(run):
+        run.made_elsewhere = True
+        run.keep_end()
+        for checkpoint in timeline.all_checkpoints():
+            checkpoint.repeats = None
     return run
 
 
 def _check_edits(run: Run) -> None:
     timeline = run.timeline
-    if not all(0 <= (edit.action or 0) < run.layout.actions for edit in timeline.edits):
-        raise InputError("it holds an action that the world does not have")
-    if not all(is_live_change(timeline.initial, later) for _, later in timeline.experiments()):
-        raise InputError("it changes a setting that cannot change during a run")
+    for future in timeline.futures:
+        if not all(0 <= (edit.action or 0) < run.layout.actions for edit in future.edits):
+            raise InputError("it holds an action that the world does not have")
+        later = (experiment for _, experiment in timeline.experiments(future))
+        if not all(is_live_change(timeline.initial, experiment) for experiment in later):
+            raise InputError("it changes a setting that cannot change during a run")

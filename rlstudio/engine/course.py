@@ -1,0 +1,307 @@
+"""A learner that moves along its timeline, forward and back."""
+
+import operator
+import pkgutil
+from collections.abc import Mapping
+
+import numpy as np
+
+from rlstudio.engine.checkpoint import EPISODE_LOG, Checkpoint
+from rlstudio.engine.curves import curves
+from rlstudio.engine.evaluation import Evaluations, Player, Score
+from rlstudio.engine.pausing import Lookout, PauseWhen
+from rlstudio.engine.snapshot import Curve, Edit
+from rlstudio.engine.timeline import EVALUATIONS_BETWEEN_CHECKPOINTS, NEVER, Timeline
+from rlstudio.engine.truth import Gauge
+from rlstudio.errors import InputError
+from rlstudio.experiment.experiment import Experiment
+from rlstudio.experiment.keys import changed
+from rlstudio.kernels.part import State, substate
+from rlstudio.kernels.random import Random
+from rlstudio.learners.clock import CONVERGED, DIVERGED, RUNNING, UNITS
+from rlstudio.learners.learner import Actor, Learner
+from rlstudio.worlds.make import make_world
+
+_SNAPS = "Going back therefore stops only at stored checkpoints, and going on from one forks."
+
+
+class Course:
+    def __init__(self, experiment: Experiment) -> None:
+        self.timeline = Timeline(experiment)
+        self.conditions = PauseWhen()
+        self.paused_by = ""
+        """The condition that cut the latest advance short, in words."""
+        self.made_elsewhere = False
+        """Some of the history comes from another build or kind of CPU."""
+        self._unrecorded_evaluations = 0
+        self._scores: tuple[Checkpoint | None, dict[int, list[float]]] = (None, {})
+        self._begin()
+        self._space(self.state())
+
+    def _begin(self) -> None:
+        experiment = self.timeline.initial
+        world = make_world(experiment.environment, Random(experiment.seed, "world"))
+        self.learner: Learner = pkgutil.resolve_name(experiment.rule.builder)(experiment, world)
+        self.clock = self.learner.clock
+        self.evaluations: Evaluations | None = None
+        self._player: Player | None = None
+        self._configure(experiment)
+
+    def _configure(self, experiment: Experiment) -> None:
+        self.learner.configure(experiment)
+        if self.evaluations:
+            self.evaluations.best.adapt(experiment, self.learner.world.layout)
+        if self._player:
+            self._player.configure(experiment)
+        self.experiment = experiment
+        self.gauge = Gauge(experiment, self.learner.world.layout, self.learner.agent)
+
+    @property
+    def player(self) -> Player:
+        self._player = self._player or Player(self.experiment, self.learner.agent)
+        return self._player
+
+    @property
+    def is_solved(self) -> bool:
+        settings, done = self.experiment.evaluation, self.evaluations
+        if settings is None or settings.goal is None or done is None:
+            return False
+        return done.latest_step == self.clock.steps and done.latest_return >= settings.goal
+
+    @property
+    def caution(self) -> str:
+        """Why steps taken again do not give the same run, or nothing."""
+        if not any(each.repeats is False for each in self.timeline.current.checkpoints):
+            return self.learner.world.caution
+        if self.made_elsewhere:
+            cause = "This run was made by another build or kind of CPU, which rounds differently."
+        else:
+            cause = (
+                f"{self.experiment.environment.name} did not repeat its steps from the same seed "
+                "and actions. Draw its random numbers from self.np_random, after "
+                "super().reset(seed=seed), and keep nothing from one episode to the next."
+            )
+        return f"{cause} {_SNAPS}"
+
+    def evaluate(self, episodes: int | None = None, purpose: str = "evaluation") -> Score:
+        """Play greedy episodes apart from training, which this leaves as it was."""
+        if episodes is None:
+            episodes = self.experiment.evaluation.episodes if self.experiment.evaluation else 10
+        if episodes < 1:
+            raise InputError("an evaluation needs at least one episode")
+        self.player.random.reseed(self.experiment.seed, f"{purpose} at {self.clock.steps}")
+        return self.player.score(self.learner.agent, episodes)
+
+    def curves(self, exact: bool = False) -> dict[str, Curve]:
+        return curves(self.learner, self.evaluations, exact)
+
+    def pause_when(self, conditions: PauseWhen) -> None:
+        """From now on, any advance stops on the very step that meets one of these."""
+        conditions.check(self.learner.world.layout)
+        self.conditions = conditions
+        self._post_lookout()
+
+    def rewind(self, step: int, future: int | None = None) -> None:
+        """Go to exactly how the run stood at any step that it has reached, in any of its futures.
+
+        Where steps do not repeat (see `caution`), this stops at the checkpoint before.
+        """
+        timeline, left = self.timeline, self.timeline.current
+        if future is not None and not 0 <= future < len(timeline.futures):
+            raise InputError(f"this run has futures 0 to {len(timeline.futures) - 1}")
+        wanted = left if future is None else timeline.futures[future]
+        if not 0 <= operator.index(step) <= wanted.furthest:
+            raise InputError(f"this run has steps 0 to {wanted.furthest:,}, and no step {step:,}")
+        if (wanted, step) == (left, self.clock.steps):
+            return
+        self.keep_end()
+        self.learner.watch, timeline.current = None, wanted
+        try:
+            self._travel(step, is_on_the_way=wanted is left)
+        except InputError:
+            timeline.current = left
+            raise
+        finally:
+            self._post_lookout()
+        timeline.current = left
+        timeline.follow(wanted)
+
+    def keep_end(self) -> None:
+        """Before leaving the end of a future, keep what it takes to show it and to come back."""
+        timeline, step = self.timeline, self.clock.steps
+        if step == timeline.furthest:
+            timeline.current.curves = self.curves()
+            last = timeline.before(step)
+            if step and (last is None or last.step < step or self.clock.halt != RUNNING):
+                self._take_checkpoint()
+
+    def state(self) -> State:
+        """Views of all that changes from step to step."""
+        state = {f"learner.{name}": array for name, array in self.learner.state().items()}
+        if self.evaluations:
+            state |= {f"evaluations.{k}": array for k, array in self.evaluations.state().items()}
+        return state | {EPISODE_LOG: self.learner.history.episodes[: self.clock.episodes]}
+
+    def restore(self, state: Mapping[str, np.ndarray], step: int) -> None:
+        experiment = self.timeline.experiment_at(step)
+        if experiment != self.experiment:
+            self._configure(experiment)
+        self.learner.restore(substate(state, "learner"))
+        log, stored = self.learner.history.episodes[: self.clock.episodes], state.get(EPISODE_LOG)
+        if self.clock.steps != step or stored is None or stored.shape != log.shape:
+            raise InputError(f"the state stored for step {step:,} is not of that step")
+        log[:] = stored
+        if evaluations := substate(state, "evaluations"):
+            self.evaluations = self.evaluations or Evaluations(self.learner.agent)
+            self.evaluations.restore(evaluations)
+        else:
+            self.evaluations = None
+
+    def _record_edit(self, edit: Edit) -> None:
+        """An edit in the past forks the timeline. Its changes are already made."""
+        timeline = self.timeline
+        if edit.step < timeline.furthest:
+            timeline.fork(edit.step)
+        timeline.edits.append(edit)
+        if edit.changes:
+            self._reconsider()
+            self._post_lookout()
+            self._space(self.state())
+            if (last := timeline.before(edit.step)) and last.step == edit.step:
+                self._take_checkpoint()
+
+    def _travel(self, step: int, is_on_the_way: bool) -> None:
+        start, end = self.timeline.before(step), self.timeline.after(step)
+        first = start.step if start else 0
+        if end and step > first and end.repeats is None:
+            self._load(start)
+            self._go(end.step, is_trial=True)
+            is_on_the_way = False
+        if end and end.repeats is False:
+            step, is_on_the_way = first, False
+        is_stored = start is not None and step == first
+        if is_stored or not (is_on_the_way and first <= self.clock.steps <= step):
+            self._load(start)
+        self._go(step, is_trial=True)
+
+    def _load(self, checkpoint: Checkpoint | None) -> None:
+        if checkpoint is None:
+            self._begin()
+            self._configure(self.timeline.experiment_at(0))
+        elif not checkpoint.is_from_file:
+            self.restore(checkpoint.state(), checkpoint.step)
+        else:
+            present = {name: array.copy() for name, array in self.state().items()}
+            step, experiment = self.clock.steps, self.experiment
+            try:
+                self.restore(checkpoint.state(), checkpoint.step)
+            except (ValueError, TypeError, KeyError, IndexError) as error:
+                self._begin()
+                self.restore(present, step)
+                self._configure(experiment)
+                reason = f"the checkpoint at step {checkpoint.step:,} is damaged ({error})"
+                raise InputError(f"{reason}; go to another step, or open another copy") from None
+
+    def _post_lookout(self) -> None:
+        self.paused_by = ""
+        self.learner.watch = Lookout(self.conditions, self.learner) if self.conditions else None
+
+    def _reconsider(self) -> None:
+        """A planner that had converged has work to do again under new settings."""
+        if self.clock.halt == CONVERGED:
+            self.clock.halt = RUNNING
+
+    def _space(self, state: State) -> None:
+        size = sum(array.nbytes for name, array in state.items() if name != EPISODE_LOG)
+        self.timeline.space_for(self.learner.seconds_per_step(), size)
+
+    def _take_checkpoint(self) -> None:
+        state, self._unrecorded_evaluations = self.state(), 0
+        self._space(state)
+        is_sure = self.learner.world._methods["step"].is_compiled
+        is_sure &= self.experiment.model.device == "cpu"
+        self.timeline.add_checkpoint(self.clock.steps, state, is_sure)
+
+    def _go(
+        self, steps: int, episodes: int = NEVER, to_goal: bool = False, is_trial: bool = False
+    ) -> None:
+        """A trial only goes over stored steps again, and never forks."""
+        clock, timeline, learner = self.clock, self.timeline, self.learner
+        watch, self.paused_by = learner.watch, ""
+        if watch:
+            watch.fired = False
+        while clock.is_before(min(steps, NEVER), episodes, NEVER):
+            if to_goal and self.is_solved:
+                return
+            ahead = timeline.after(clock.steps)
+            if ahead and ahead.repeats is False and not is_trial:
+                timeline.fork(clock.steps)
+                ahead = None
+            stop = ahead.step if ahead else max(timeline.checkpoint_due(), clock.steps + 1)
+            limits = [min(steps, stop, timeline.next_edit(clock.steps)), episodes, NEVER]
+            unit, due = self._next_evaluation()
+            limits[unit] = min(limits[unit], due)
+            for edit in timeline.edits_at(clock.steps):
+                if edit.action is not None and isinstance(learner, Actor):
+                    learner.forced_action = edit.action
+            learner.advance(*limits)
+            step = clock.steps
+            timeline.current.furthest = max(timeline.furthest, step)
+            if clock.count(unit) >= due and clock.halt != DIVERGED:
+                self._record_evaluation(ahead)
+            for edit in timeline.edits_at(step):
+                if edit.changes:
+                    self._configure(changed(self.experiment, edit.changes))
+                    self._reconsider()
+            if ahead is None:
+                most = EVALUATIONS_BETWEEN_CHECKPOINTS * timeline.stretch
+                is_due = step >= stop or self._unrecorded_evaluations >= most
+                if is_due and timeline.spacing != NEVER:
+                    self._take_checkpoint()
+            elif step == ahead.step and ahead.repeats is None:
+                self._verify(ahead, is_trial)
+            if isinstance(watch, Lookout) and (reason := watch.reason(self.is_solved)):
+                self.paused_by = reason
+                return
+
+    def _verify(self, stored: Checkpoint, is_trial: bool) -> None:
+        # A run that diverged did so in trying one more step, which this one has not yet tried.
+        has_diverged = stored.entries["learner.clock.halt"].array() == DIVERGED
+        stored.repeats = bool(has_diverged) or stored.matches(self.state())
+        if not stored.repeats and not is_trial:
+            self.timeline.fork(stored.step)
+            self._take_checkpoint()
+
+    def _next_evaluation(self) -> tuple[int, int]:
+        settings = self.experiment.evaluation
+        if settings is None:
+            return 0, NEVER
+        unit = UNITS[settings.unit]
+        return unit, (self.clock.count(unit) // settings.every + 1) * settings.every
+
+    def _record_evaluation(self, ahead: Checkpoint | None) -> None:
+        agent = self.learner.agent
+        self.evaluations = self.evaluations or Evaluations(agent)
+        if known := self._score_stored(ahead):
+            self.evaluations.add(self.clock, agent, Score(*known[:-1]), known[-1])
+            return
+        settings = self.experiment.evaluation
+        assert settings
+        score = self.evaluate(settings.episodes, "periodic")
+        if settings.confirm and settings.goal is not None and score.mean_return >= settings.goal:
+            both = [score, self.evaluate(settings.confirm, "confirmation")]
+            score = Score(*np.average(both, axis=0, weights=[settings.episodes, settings.confirm]))
+        self.evaluations.add(self.clock, agent, score, self.gauge.rms_error())
+        self._unrecorded_evaluations += ahead is None
+
+    def _score_stored(self, ahead: Checkpoint | None) -> list[float] | None:
+        """Evaluating can cost more than learning, so steps taken again reuse their scores."""
+        if ahead is None or not ahead.repeats:
+            return None
+        if self._scores[0] is not ahead:
+            rows = ahead.entries.get("evaluations.records.rows")
+            width = ahead.entries.get("evaluations.records.width")
+            is_exact = rows and width and rows.shape[1:] == (7,) and np.all(width.array() == 1)
+            table = rows.array()[-2000:].tolist() if rows and is_exact else []
+            self._scores = ahead, {row[0]: row[2:] for row in table}
+        return self._scores[1].get(self.clock.steps)
