@@ -130,7 +130,7 @@ class Course:
         """Before leaving the end of a future, keep what it takes to show it and to come back."""
         timeline, step = self.timeline, self.clock.steps
         if step == timeline.furthest:
-            timeline.current.curves = self.curves()
+            timeline.current.curves, timeline.current.experiment = self.curves(), self.experiment
             last = timeline.before(step)
             if step and (last is None or last.step < step or self.clock.halt != RUNNING):
                 self._take_checkpoint()

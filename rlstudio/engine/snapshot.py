@@ -79,4 +79,5 @@ class FutureSeen(NamedTuple):
     changes: dict[str, Any]
     """The settings that changed at the fork."""
     curves: dict[str, Curve]
-    """To its end, unless the run stands there now."""
+    experiment: Experiment
+    """These two are as at its end, unless the run stands there now."""

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from rlstudio.engine.diagnosis import findings
 from rlstudio.engine.run import Run
 
 
@@ -20,7 +21,10 @@ def summary(run: Run) -> dict[str, Any]:
         "updates": run.updates,
         "returns": run.curves(exact=True)["return"].values,
         "last_update": run.learner.last_update(),
-        "findings": [],
+        "findings": [
+            each._asdict() | {"remedy": each.remedy and each.remedy._asdict()}
+            for each in findings(run, is_over=True)
+        ],
         **run.learner.results(),
     }
     if run.experiment.evaluation:

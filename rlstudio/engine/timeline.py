@@ -31,7 +31,8 @@ class Future:
     checkpoints: list[Checkpoint] = field(default_factory=list)
     bookmarks: dict[int, str] = field(default_factory=dict)
     curves: dict[str, Curve] = field(default_factory=dict)
-    """As they were when the run last left the end of this future."""
+    experiment: Experiment | None = None
+    """These two are as they were when the run last left the end of this future."""
 
 
 class Timeline:
@@ -152,6 +153,7 @@ class Timeline:
                 future is self.current,
                 {k: v for e in future.edits if e.step == future.fork for k, v in e.changes.items()},
                 future.curves,
+                future.experiment or self.initial,
             )
             for future in self.futures
         )

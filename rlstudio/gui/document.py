@@ -14,7 +14,7 @@ from rlstudio.errors import InputError
 from rlstudio.experiment import keys
 from rlstudio.experiment.experiment import Experiment
 from rlstudio.gui.history import History, Version
-from rlstudio.gui.keeper import Keeper, forked, fresh, stored
+from rlstudio.gui.keeper import Keeper, fresh, stored
 from rlstudio.gui.restrictions import Restrictions
 from rlstudio.gui.transport import Transport
 from rlstudio.storage.sources import is_saved_run, read_source
@@ -66,16 +66,21 @@ class Document(Transport):
 
     @property
     def ghosts(self) -> list[Ghost]:
-        """Earlier runs in the same world, newest first; after a rewind, this run's future too."""
-        is_rewound = self.snapshot and self.snapshot.steps < self.snapshot.furthest
-        world = self.experiment.environment.name
-        return [
+        """This run's other futures, and after a rewind its own; then earlier runs in this world."""
+        now, world = self.snapshot, self.experiment.environment.name
+        futures = [
+            Ghost(each.experiment, each.curves)
+            for each in (reversed(now.futures) if now else ())
+            if each.curves and now and (not each.is_current or now.steps < each.furthest)
+        ]
+        earlier = [
             Ghost(each.experiment, each.keeper.curves)
-            for each in self.history.last_of_each_run()[0 if is_rewound else 1 :]
+            for each in self.history.last_of_each_run()[1:]
             if each.keeper.steps
             and each.keeper.curves
             and each.experiment.environment.name == world
-        ][:MOST_GHOSTS]
+        ]
+        return (futures + earlier)[:MOST_GHOSTS]
 
     def edit(self, changes: keys.Changes, *, gesture: str = "") -> bool:
         """Change settings, or put the reason in `errors`. A structural change starts a new run.
@@ -192,16 +197,17 @@ class Document(Transport):
         self._show()
 
     def _push(self, version: Version, *, as_made: bool = False) -> None:
+        now = self.snapshot
+        if now and version.keeper is self._shown and now.steps < now.furthest:
+            future = [each.is_current for each in now.futures].index(True)
+            self._version.left_at = now.steps, future
         self.history.push(version)
         self._show(as_made=as_made)
 
     def _show(self, *, as_made: bool = False) -> None:
         """Have the worker take up the current version."""
-        version, now = self._version, self.snapshot
-        is_in_past = now and version.keeper is self._shown and now.steps < now.furthest
-        if now and is_in_past and version.experiment != now.experiment:
-            # A change in the past would replace the future, so it goes to a copy.
-            version.keeper = version.keeper.branch(forked)
+        version = self._version
+        place, version.left_at = version.left_at, None
         experiment, keeper = version.experiment, version.keeper
         opened = False
 
@@ -209,6 +215,8 @@ class Document(Transport):
             nonlocal opened
             run = keeper.open()
             opened = True
+            if place:
+                run.rewind(*place)
             if not as_made and run.experiment != experiment:
                 run.change(experiment)
             self._take_up(keeper)

@@ -17,6 +17,8 @@ class Version:
     """What led here, as Undo names it."""
     gesture: str = ""
     """Versions in quick succession with the same gesture, such as one drag, are undone together."""
+    left_at: tuple[int, int] | None = None
+    """The step and future at which the next version forked the run, for Undo to go back to."""
     made_at: float = field(default_factory=time.monotonic)
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -73,17 +72,6 @@ def fresh(experiment: Experiment) -> Callable[[], Run]:
         return load(experiment)
 
     return make
-
-
-def forked(run: Run) -> Run:
-    """A copy of the run as it stands, with its past. Checkpoints never change, and are shared."""
-    twin = load(run.timeline.initial)
-    twin.timeline = copy.copy(run.timeline)
-    twin.timeline.checkpoints = dict(run.timeline.checkpoints)
-    twin.restore(run.state(), run.steps)
-    logged = run.timeline.furthest_episode
-    twin.learner.history.episodes[:logged] = run.learner.history.episodes[:logged]
-    return twin
 
 
 def stored(source: str) -> Callable[[], Run]:

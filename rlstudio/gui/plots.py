@@ -51,11 +51,16 @@ class PlotsView(View):
         if panels != tuple(chart.panel for chart in self.charts):
             self._build(panels)
         is_rewound = snapshot.steps < snapshot.furthest
-        marks = (len(snapshot.edits), snapshot.experiment, is_rewound)
+        marks = (
+            len(snapshot.edits),
+            snapshot.experiment,
+            is_rewound,
+            snapshot.furthest * is_rewound,
+        )
         is_new, self._marked = marks != self._marked, marks
         if is_new:
             self.markers = _markers(snapshot)
-            future = self.document.keeper.curves
+            future = next(each.curves for each in snapshot.futures if each.is_current)
             self._ghosts = [
                 (
                     "later"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import copy
 import time
 import uuid
 from pathlib import Path
@@ -16,7 +15,7 @@ from rlstudio.errors import InputError
 from rlstudio.gui.keeper import Keeper
 from rlstudio.gui.naming import experiment_title
 from rlstudio.paths import user_folder
-from rlstudio.storage.archive import read_manifest
+from rlstudio.storage.archive import read_manifest, write_archive
 from rlstudio.storage.sources import read_source
 
 if TYPE_CHECKING:
@@ -118,14 +117,9 @@ class Recovery(QObject):
             self._lock.tryLock(0)
 
         def write(_run: object) -> None:
-            from rlstudio.storage.runs import save_run
+            from rlstudio.storage.runs import capture_run
 
-            brief = copy.copy(keeper.open())
-            brief.timeline = timeline = copy.copy(brief.timeline)
-            held = list(timeline.checkpoints.items())
-            stride = len(held) // (checkpoints + 1) + 1
-            timeline.checkpoints = dict(held[stride - 1 :: stride])
-            save_run(brief, file)
+            write_archive(file, *capture_run(keeper.open(), checkpoints))
 
         def failed(error: Exception) -> None:
             self._written[keeper] = None

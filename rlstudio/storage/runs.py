@@ -10,7 +10,7 @@ from llvmlite.binding import get_host_cpu_name
 from pydantic import BaseModel, NonNegativeInt, ValidationError
 
 from rlstudio import __version__
-from rlstudio.engine.run import Run
+from rlstudio.engine.run import NEVER, Run
 from rlstudio.errors import InputError
 from rlstudio.experiment.experiment import Experiment
 from rlstudio.experiment.keys import is_live_change, to_data
@@ -45,8 +45,8 @@ def made_with(run: Run) -> dict[str, str]:
     }
 
 
-def capture_run(run: Run, checkpoints: bool = True) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """What `write_archive` takes. Without checkpoints, going back starts again from step 0."""
+def capture_run(run: Run, checkpoints: int = NEVER) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """What `write_archive` takes. Fewer checkpoints only make going back slower."""
     manifest = Manifest(
         made_with={} if run.made_elsewhere else made_with(run),
         initial=to_data(run.timeline.initial),
@@ -90,6 +90,7 @@ def _check_edits(run: Run) -> None:
     for future in timeline.futures:
         if not all(0 <= (edit.action or 0) < run.layout.actions for edit in future.edits):
             raise InputError("it holds an action that the world does not have")
-        later = (experiment for _, experiment in timeline.experiments(future))
+        later = [experiment for _, experiment in timeline.experiments(future)]
+        future.experiment = later[-1]
         if not all(is_live_change(timeline.initial, experiment) for experiment in later):
             raise InputError("it changes a setting that cannot change during a run")

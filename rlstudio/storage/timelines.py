@@ -38,8 +38,10 @@ class _Index(BaseModel):
     stretch: Annotated[int, Field(ge=1, lt=NEVER)]
 
 
-def pack_timeline(timeline: Timeline, with_checkpoints: bool) -> dict[str, np.ndarray]:
-    checkpoints = timeline.all_checkpoints() if with_checkpoints else []
+def pack_timeline(timeline: Timeline, most_checkpoints: int) -> dict[str, np.ndarray]:
+    checkpoints = timeline.all_checkpoints()
+    stride = len(checkpoints) // (most_checkpoints + 1) + 1
+    checkpoints = checkpoints[stride - 1 :: stride]
     entries = {id(e): (name, e) for each in checkpoints for name, e in each.entries.items()}
     chunks = {id(chunk): chunk for _, entry in entries.values() for chunk in entry.chunks}
     place = {
@@ -60,7 +62,7 @@ def pack_timeline(timeline: Timeline, with_checkpoints: bool) -> dict[str, np.nd
                 fork=future.fork,
                 furthest=future.furthest,
                 edits=future.edits,
-                checkpoints=[place[id(each)] for each in future.checkpoints if with_checkpoints],
+                checkpoints=[place[id(each)] for each in future.checkpoints if id(each) in place],
                 bookmarks=future.bookmarks,
             )
             for future in timeline.futures

@@ -216,7 +216,7 @@ def _repeat(trial: Trial, run: Any, steps: int) -> bool:
     """To where the run ended; a failed one goes on to its error."""
     edits = [edit for edit in trial.edits if edit.step >= run.steps]
     if edits and not run.timeline.edits:
-        run.timeline.edits = edits
+        run.timeline.edits.extend(edits)
     if trial.outcome.status != "finished":
         run.train(steps)
         return run.status == "running"
