@@ -25,9 +25,7 @@ def timed(name: str, *words: object) -> float:
     result = command_result("sweep", *words)
     whole, runs = time.perf_counter() - start, result["runs"]
     solved = f", {count} solved" if (count := sum(run["solved"] for run in runs)) else ""
-    print(
-        f"{name}: {len(runs):,} runs in {result['seconds']:.2f} s ({whole:.2f} s in all){solved}"
-    )
+    print(f"{name}: {len(runs):,} runs in {result['seconds']:.2f} s ({whole:.2f} s in all){solved}")
     return result["seconds"]
 
 

@@ -48,16 +48,18 @@ def write_csv(analysis: Analysis, file: TextIO) -> None:
         named = [_cell(group.label), *(_setting(group.settings, key) for key in keys)]
         for trial in trials:
             run, curves = [*named, trial.outcome.seed, trial.outcome.status], trial.curves()
-            rows = [
+            rows = (
                 (*run, phase, *row)
                 for phase, names in phases.items()
                 for row in _rows(curves, [name for name in names if name in curves], measures)
-            ]
+            )
             # A run that ended before its first point is still counted.
-            writer.writerows(rows or [(*run, *[""] * (len(header) - len(run)))])
+            writer.writerow(next(rows, run + [""] * (len(header) - len(run))))
+            writer.writerows(rows)
 
 
 def _rows(curves: dict[str, Curve], own: list[str], measures: list[str]) -> Iterator[Any]:
+    own = [name for name in own if len(curves[name].steps)]
     if not own:
         return iter(())
     steps, first = np.unique(

@@ -100,7 +100,7 @@ def _curves(axes: Axes, chart: Curves) -> list[Any]:
     for line in chart.lines:
         colour = COLOURS[line.colour]
         held = slice(max(line.whole - 1, 0), None)
-        marker = "o" if len(line.x) == 1 else ""
+        marker = "." if len(line.x) <= 12 else ""
         axes.fill_between(line.x, line.low, line.high, color=colour, alpha=0.16, linewidth=0)
         handles += axes.plot(
             line.x[: line.whole],

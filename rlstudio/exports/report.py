@@ -142,12 +142,23 @@ def _settings(analysis: Analysis) -> dict[str, list[tuple[str, str, str]]]:
                 text = "\n".join(
                     f"{k}: {value_text('', to_data(c, complete=False))}" for k, c in value.items()
                 )
+            elif item.key == "model.layers":
+                text = ", ".join(
+                    f"{layer.units} {layer.activation} {_rest_of(layer)}".strip() for layer in value
+                )
+            text = f"{text} {item.about.unit}".strip()
             rows = found.setdefault(titles[section], {})
             rows.setdefault(item.key, (item.about.title, item.about.symbol, {}))[2][text] = None
     return {
         name: [(title, symbol, _either(list(texts))) for title, symbol, texts in rows.values()]
         for name, rows in found.items()
     }
+
+
+def _rest_of(layer: Section) -> str:
+    unusual = to_data(layer, complete=False)
+    rest = {name: value for name, value in unusual.items() if name not in ("units", "activation")}
+    return f"({value_text('', rest)})" if rest else ""
 
 
 def _either(texts: list[str]) -> str:

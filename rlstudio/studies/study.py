@@ -10,6 +10,7 @@ from rlstudio.errors import InputError
 from rlstudio.experiment.experiment import Experiment
 from rlstudio.experiment.setting import Section, setting
 from rlstudio.experiment.validation import validate
+from rlstudio.experiment.worlds import WORLDS
 from rlstudio.studies.view import View
 
 MOST_RUNS = 100_000
@@ -48,7 +49,11 @@ class Study(Section):
 
 
 def heading_of(experiment: Experiment) -> str:
-    return experiment.title or f"{experiment.environment.name}, {experiment.rule.title}"
+    name = experiment.environment.name
+    return (
+        experiment.title
+        or f"{WORLDS[name].title if name in WORLDS else name}, {experiment.rule.title}"
+    )
 
 
 def file_stem(heading: str) -> str:

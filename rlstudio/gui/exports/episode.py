@@ -8,7 +8,7 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from PIL import Image
+from PIL import Image, ImageOps
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QApplication
 
@@ -16,7 +16,7 @@ from rlstudio.engine.evaluation import Player
 from rlstudio.gui.app import application
 from rlstudio.gui.scenes.picture import Picture
 from rlstudio.gui.scenes.scene import make_scene
-from rlstudio.gui.theme import apply_theme
+from rlstudio.gui.theme import M, apply_theme, theme
 
 if TYPE_CHECKING:
     from rlstudio.engine.run import Run
@@ -59,7 +59,8 @@ def paint_frames(pictures: list[Picture]) -> Iterator[Image.Image]:
     for picture in pictures:
         image, before = scene.image(picture.sharing(before), SIZE), picture
         size, pixels = (image.width(), image.height()), bytes(image.constBits())
-        yield Image.frombytes("RGB", size, pixels, "raw", "BGRX", image.bytesPerLine())
+        frame = Image.frombytes("RGB", size, pixels, "raw", "BGRX", image.bytesPerLine())
+        yield ImageOps.expand(frame, M, theme().surface)
 
 
 def gif_bytes(frames: list[Image.Image], milliseconds: int) -> bytes:
@@ -68,7 +69,7 @@ def gif_bytes(frames: list[Image.Image], milliseconds: int) -> bytes:
     sheet = Image.new("RGB", (frames[0].width, frames[0].height * len(samples)))
     for number, frame in enumerate(samples):
         sheet.paste(frame, (0, number * frame.height))
-    palette = sheet.quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=0)
+    palette = sheet.quantize(255, Image.Quantize.MAXCOVERAGE)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     durations = [milliseconds] * len(rest) + [LAST_FRAME_MILLISECONDS]
     file = io.BytesIO()
