@@ -25,7 +25,7 @@ PINS = HERE / "constraints.txt"
 FOLDER, BUNDLE = DIST / "rlstudio", DIST / "RL Studio.app"
 NOTICES = "THIRD-PARTY-NOTICES.txt"
 # Stripping would damage the libraries in the wheels' .libs folders, whose headers were patched.
-STRIPPED = ("*.cpython-*.so", "*.abi3.so", "libtorch*.so", "libc10.so", "libllvm*.so", "libpython*")
+STRIPPED = ("*.cpython-*.so", "*.abi3.so", "libtorch*", "libllvm*", "libpython*", "libicu[iu]*")
 SYSTEM = {"linux": "linux", "win32": "windows", "darwin": "macos"}[sys.platform]
 _STARTED = time.monotonic()
 

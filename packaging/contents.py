@@ -10,34 +10,23 @@ from rlstudio.paths import resource
 Entry = tuple[str, str, str]
 """A collected file, as PyInstaller lists it: its name in the bundle, its source and its kind."""
 
-EXCLUDED_MODULES = """
-    ale_py cv2 dask distributed
-    readline curses _curses dbm.gnu _gdbm _dbm tkinter _tkinter setuptools pkg_resources
-    ssl _ssl _hashlib pydoc_data lib2to3 tzdata fsspec filelock networkx
-    numpy.distutils numba.tests numba.cuda numba.pycc numba.np.ufunc.tbbpool numba.np.ufunc.omppool
-    torch._dynamo torch._inductor torch.onnx
-    PIL.ImageTk PIL._imagingtk PIL._avif PIL.AvifImagePlugin PIL._webp PIL.ImageQt PIL._imagingft
-    PIL._imagingcms matplotlib.pyplot
-    pygame.mixer pygame.mixer_music pygame.sndarray pygame.midi pygame.pypm pygame._sdl2.mixer
-    PySide6.QtNetwork PySide6.QtTest PySide6.QtUiTools PySide6.QtQml PySide6.QtDBus
-    pyqtgraph.opengl pyqtgraph.examples pyqtgraph.jupyter
-    scipy.cluster scipy.constants scipy.datasets scipy.fft scipy.fftpack scipy.integrate
-    scipy.interpolate scipy.io scipy.ndimage scipy.odr scipy.optimize scipy.signal scipy.spatial
-    scipy.special scipy.stats
-""".split()  # noqa: SIM905
-
 _UNUSED_FILE = re.compile(
     r"^torch/(bin/(?!torch_shm_manager)|lib/.*(test|backend_with|aoti)|(?!bin/|lib/).*/)"
     r"|^torch/.*\.py$|^PySide6/(Qt/)?translations/|opengl32sw|^gymnasium/envs/mujoco/"
-    r"|^pyqtgraph/(examples|opengl)/|\.pyi$|\.dist-info/licenses/"
+    r"|^pyqtgraph/(examples|opengl|icons/peegee)/|\.pyi$|\.dist-info/licenses/"
 )
 _READ_BY_TORCH = re.compile(r"^torch/(.*config|(nn/)?functional|nn/modules/rnn)\.py$")
 _WITHOUT_ITS_LIBRARIES = re.compile(r"mujoco|phys2d|tabular|jax")
 
 
+def excluded_modules() -> list[str]:
+    return re.sub("#.*", "", Path(__file__).with_name("excluded.txt").read_text()).split()
+
+
 def hidden_imports() -> list[str]:
     """Rules, worlds, views, commands and Gymnasium's environments are all imported by name."""
     return [
+        "numba._devicearray",  # imported from C
         *collect_submodules("rlstudio", on_error="raise"),
         *collect_submodules("gymnasium", lambda name: not _WITHOUT_ITS_LIBRARIES.search(name)),
     ]

@@ -19,7 +19,7 @@ analysis = Analysis(
     [str(HERE / "entry.py")],
     datas=contents.data_files(WORK / "kernels"),
     hiddenimports=contents.hidden_imports(),
-    excludes=contents.EXCLUDED_MODULES,
+    excludes=contents.excluded_modules(),
     hookspath=[str(HERE / "hooks")],
     hooksconfig={"matplotlib": {"backends": ["Agg", "SVG", "PDF"]}},
 )

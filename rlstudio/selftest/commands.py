@@ -7,13 +7,17 @@ from pathlib import Path
 
 from rlstudio.cli.main import main
 from rlstudio.exports.formats import FORMATS
+from rlstudio.paths import user_folder
 from rlstudio.selftest import require
 
 
 def printed_by(*words: object) -> str:
-    with contextlib.redirect_stdout(io.StringIO()) as printed:
+    printed, told = io.StringIO(), io.StringIO()
+    with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(told):
         status = main([str(word) for word in words])
-    require(status == 0, f"`rlstudio {' '.join(map(str, words))}` ended with status {status}")
+    # An unexpected error goes to a log that ends with this test.
+    logged = "".join(log.read_text("utf-8") for log in user_folder("log").glob("*.log"))
+    require(status == 0, f"`rlstudio {' '.join(map(str, words))}`: {told.getvalue()}{logged}")
     return printed.getvalue()
 
 

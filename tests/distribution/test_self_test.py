@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -6,13 +7,22 @@ from rlstudio.cli import self_test
 from rlstudio.cli.main import main
 from rlstudio.engine.run import Run
 from rlstudio.paths import user_folder
+from start import ROOT
+
+WITHOUT_MODULES = """
+import sys
+sys.modules.update(dict.fromkeys(sys.argv[1:]))
+from rlstudio.cli.main import main
+sys.exit(main(["self-test"]))
+"""
 
 
-def test_it_passes_with_no_display_and_leaves_the_users_folders_alone(tmp_path):
+def test_it_passes_with_no_display_and_none_of_the_modules_that_the_executable_lacks():
+    excluded = re.sub("#.*", "", (ROOT / "packaging/excluded.txt").read_text()).split()
     hidden = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     environment = {name: value for name, value in os.environ.items() if name not in hidden}
-    command = [sys.executable, "-m", "rlstudio", "self-test"]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    command = [sys.executable, "-c", WITHOUT_MODULES, *excluded]
+    done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert done.stdout.endswith(f"{len(self_test.CHECKS)} passed, 0 failed\n")
     assert not user_folder("data").exists()
