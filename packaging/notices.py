@@ -39,7 +39,7 @@ _LICENSE_FILE = re.compile(r"(?i)licen[cs]e|copying|notice")
 _PREFACE = """\
 RL Studio {version} includes the software below, each part under its own licence.
 
-Qt, PySide6 and pygame-ce are used unchanged under the GNU Lesser General Public License. They are
+Qt, PySide6 and pygame-ce are used under the GNU Lesser General Public License. They are
 separate shared libraries in this program's folder, and you may replace them with your own builds.
 Their source code is published by their makers, at the addresses given with each.
 """

@@ -39,6 +39,7 @@ class About(QDialog):
         credit = Label(_CREDITS, "small", wrap=True)
         heading = row(picture, names, None, spacing=M)
         self.setLayout(column(heading, _facts(), credit, buttons, spacing=L, margin=XL))
+        close.setFocus()
 
     def _show_notices(self) -> None:
         text = QPlainTextEdit(self._notices.read_text(encoding="utf-8"), readOnly=True)

@@ -28,8 +28,8 @@ def attend(window: MainWindow) -> None:
     """Make this window the one that answers for the whole process."""
     QApplication.setWindowIcon(app_icon())
     guard = Guard(window)
-    sys.excepthook = lambda _kind, error, _trace: guard.met.emit(error)
-    threading.excepthook = lambda raised: guard.met.emit(raised.exc_value)
+    sys.excepthook = lambda _kind, error, _trace: guard.meet(error)
+    threading.excepthook = lambda raised: guard.meet(raised.exc_value or raised.exc_type())
     log_fatal_errors()
     if sys.platform == "darwin" and (app := QApplication.instance()):
         app.installEventFilter(_Finder(window))
@@ -46,32 +46,36 @@ def show_last_words(message: str) -> None:
 class Guard(QObject):
     """Logs an unexpected error, saves the open run, and shows where both are."""
 
-    met = Signal(object)
-    """Emit it from any thread."""
+    _met = Signal(object, object)
 
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self.window = window
         self._seen: set[str] = set()
-        # Queued, since the error may come from the middle of painting.
-        self.met.connect(self._handle, Qt.ConnectionType.QueuedConnection)
-        window.document.failed.connect(self._handle_failure)
+        # Queued, since an error may come from another thread or from the middle of painting.
+        self._met.connect(self._report, Qt.ConnectionType.QueuedConnection)
+        window.document.failed.connect(self._meet_failure)
 
-    def _handle_failure(self, error: Exception) -> None:
-        """The window has just shown a bare notice of this, which the full one must replace."""
-        if not isinstance(error, InputError):
-            self._report(error)
-
-    def _handle(self, error: BaseException) -> None:
+    def meet(self, error: BaseException) -> None:
+        """Take an error that nothing caught, in any thread."""
         place = "".join(traceback.format_tb(error.__traceback__))
         if isinstance(error, InputError):
-            self.window.report(error)
+            self._met.emit(error, None)
         elif place not in self._seen:  # a broken view raises on every frame
             self._seen.add(place)
-            self._report(error)
+            traceback.print_exception(error)
+            self._met.emit(error, log_error(error))
 
-    def _report(self, error: BaseException) -> None:
-        log, document = log_error(error), self.window.document
+    def _meet_failure(self, error: Exception) -> None:
+        """The window has just shown a bare notice of this, which the full one replaces."""
+        if not isinstance(error, InputError):
+            self._report(error, log_error(error))
+
+    def _report(self, error: BaseException, log: Path | None) -> None:
+        if isinstance(error, InputError):
+            self.window.report(error)
+            return
+        document = self.window.document
 
         def show(saved: Path | None = None) -> None:
             places = {"Show the run": saved, "Show the log": log}

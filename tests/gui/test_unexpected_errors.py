@@ -24,7 +24,7 @@ def guard(window):
 @pytest.mark.parametrize("thread", ["window", "worker"])
 def test_an_error_is_logged_the_run_is_saved_and_both_are_shown(window, guard, thread):
     if thread == "window":
-        guard.met.emit(raised(ZeroDivisionError("<b>odd</b>")))
+        guard.meet(raised(ZeroDivisionError("<b>odd</b>")))
     else:
         window.document.call(lambda run: 1 / 0)
     window.settle()
@@ -39,7 +39,7 @@ def test_an_error_is_logged_the_run_is_saved_and_both_are_shown(window, guard, t
 
 def test_an_error_on_every_frame_is_logged_once(window, guard):
     for _ in range(50):
-        guard.met.emit(raised(KeyError("frame")))
+        guard.meet(raised(KeyError("frame")))
     window.settle()
     assert (user_folder("log") / "errors.log").read_text().count("Traceback") == 1
 
@@ -53,7 +53,7 @@ def test_bad_input_is_not_logged(window, guard):
 
 def test_a_failed_rescue_is_not_called_saved(window, guard):
     user_folder("data").write_text("a file, where the folder should be")
-    guard.met.emit(raised(KeyError("frame")))
+    guard.meet(raised(KeyError("frame")))
     window.settle()
     assert "errors.log" in window.notice.message.text()
     assert "is saved" not in window.notice.message.text()
