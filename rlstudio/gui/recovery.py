@@ -5,10 +5,11 @@ from __future__ import annotations
 import contextlib
 import time
 import uuid
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QLockFile, QObject, QTimer
+from PySide6.QtCore import QLockFile, QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QMenu
 
 from rlstudio.errors import InputError
@@ -30,6 +31,8 @@ _OFFER = "A run from last time was not saved"
 class Recovery(QObject):
     """Each window locks its own files, so that another copy of the app leaves them alone."""
 
+    _failed = Signal(object)
+
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self.window, self.document = window, window.document
@@ -37,6 +40,9 @@ class Recovery(QObject):
         self._id = uuid.uuid4().hex
         self._lock = self._lock_of(self._id)
         self._written: dict[Keeper, object] = {}
+        self._writer = ThreadPoolExecutor(1, "autosave")
+        self._writing: list[Future[None]] = []
+        self._failed.connect(self._report, Qt.ConnectionType.QueuedConnection)
         self._timer = QTimer(self, interval=AUTOSAVE_SECONDS * 1000)
         self._timer.timeout.connect(self.save_now)
 
@@ -80,10 +86,9 @@ class Recovery(QObject):
         if menu.isEmpty():
             menu.addAction("No unsaved runs").setEnabled(False)
 
-    def save_now(self) -> Path:
-        """Queue an autosave of the open run, if it needs one. Returns where it goes."""
+    def save_now(self) -> None:
+        """Queue an autosave of the open run, if it needs one."""
         self._save(self.document.keeper)
-        return self._file(self.document.keeper)
 
     def save_all(self) -> None:
         self._autosave_earlier(CHECKPOINTS_KEPT)
@@ -92,6 +97,7 @@ class Recovery(QObject):
     def close(self) -> None:
         """Call after `save_all`, once the document is closed."""
         self._timer.stop()
+        self._writer.shutdown()
         for keeper in self._written:
             if keeper.is_saved:
                 with contextlib.suppress(OSError):
@@ -116,16 +122,24 @@ class Recovery(QObject):
         if not self._lock.isLocked():
             self._lock.tryLock(0)
 
-        def write(_run: object) -> None:
+        def write(*captured: Any) -> None:
+            try:
+                write_archive(file, *captured)
+            except (InputError, OSError) as error:
+                self._failed.emit(error)
+
+        def capture(_run: object) -> None:
             from rlstudio.storage.runs import capture_run
 
-            write_archive(file, *capture_run(keeper.open(), checkpoints))
+            # One copy at a time, however slow the disk.
+            wait(self._writing)
+            self._writing = [self._writer.submit(write, *capture_run(keeper.open(), checkpoints))]
 
-        def failed(error: Exception) -> None:
-            self._written[keeper] = None
-            self.window.status.say(f"Autosave failed: {error}")
+        self.document.call(capture, failed=self._report)
 
-        self.document.call(write, failed=failed)
+    def _report(self, error: Exception) -> None:
+        self._written = dict.fromkeys(self._written)
+        self.window.status.say(f"Autosave failed: {error}")
 
     def _withdraw_offer(self) -> None:
         """Whoever plays has moved on. The run stays in the File menu."""

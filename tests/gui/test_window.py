@@ -113,6 +113,15 @@ def test_an_unsaved_run_survives_closing(open_window, click):
     assert second.document.snapshot.steps == 4321
 
 
+def test_an_autosave_that_the_disk_refuses_is_reported(qtbot, window, tmp_path):
+    (tmp_path / "a file").touch()
+    window.recovery.folder = tmp_path / "a file" / "unsaved"
+    window.document.step(10)
+    window.settle()
+    window.recovery.save_now()
+    qtbot.waitUntil(lambda: "Autosave failed" in window.status.remark.text())
+
+
 def test_a_saved_run_leaves_nothing_to_recover(open_window, tmp_path):
     window = open_window()
     window.document.step(10)
