@@ -12,6 +12,8 @@ from rlstudio.errors import InputError
 COMMANDS = {
     "open": "open the window (the default)",
     "presets": "list the presets",
+    "lessons": "list the lessons, or test the claims of one",
+    "check": "mark a folder of hand-ins",
     "run": "train without the window",
     "sweep": "run many seeds and settings",
     "export": "write figures, data, a report, weights or a script",

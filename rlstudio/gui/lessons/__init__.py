@@ -1,0 +1,1 @@
+"""The classroom: the lesson panel, authoring, presenter mode, the gallery and help."""

@@ -1,0 +1,135 @@
+"""One window's lesson and presenter mode, and the restrictions that they put on it together."""
+
+from __future__ import annotations
+
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+
+from rlstudio.errors import InputError
+from rlstudio.experiment.validation import suggestion
+from rlstudio.gui import registry
+from rlstudio.gui.lessons.panel import LessonPanel
+from rlstudio.gui.lessons.presenter import Presenter
+from rlstudio.gui.lessons.reader import Reader
+from rlstudio.lessons.files import built_in, open_lesson
+from rlstudio.lessons.lesson import Lesson
+from rlstudio.lessons.sources import HAND_IN_SUFFIX, lesson_names, locate
+from rlstudio.lessons.work import HandIn, Notebook
+
+if TYPE_CHECKING:
+    from rlstudio.gui.window import MainWindow
+
+
+class Classroom(QObject):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self.window, self.reader = window, Reader(window)
+        self.presenter = Presenter(self)
+        self.panel = LessonPanel(self)
+        self.panel.setParent(window)
+        self.panel.hide()
+        self._following = ""
+        """The built-in lesson that comes after the open one."""
+        self._version: object = None
+        self._scratch: list[tempfile.TemporaryDirectory[str]] = []
+        self.reader.page_changed.connect(self.restrict)
+        window.document.experiment_changed.connect(self._leave_for_another_source)
+        window.closing.connect(self._close)
+
+    @classmethod
+    def of(cls, window: MainWindow) -> Classroom:
+        return window.findChild(cls) or cls(window)
+
+    def open(self, source: str) -> None:
+        """A lesson by name or file, or a hand-in. Raises InputError, and then changes nothing."""
+        path, _ = locate(source)
+        if path.suffix.lower() == HAND_IN_SUFFIX:
+            notebook, page = HandIn(path).as_notebook(self._scratch_folder()), None
+        else:
+            lesson, page = open_lesson(source)
+            notebook = Notebook(lesson)
+        names = lesson_names()
+        later = {locate(name)[0]: after for name, after in zip(names, names[1:], strict=False)}
+        self._show(notebook, (page or 1) - 1, later.get(path, ""))
+
+    def preview(self, lesson: Lesson, index: int) -> None:
+        """With answers that are not kept."""
+        self._show(Notebook(lesson, self._scratch_folder()), index, "")
+
+    def close_lesson(self) -> None:
+        """The run stays, with every control free. The work is kept for next time."""
+        if self.reader.is_open:
+            self.reader.close()
+            self.window.set_dock(None)
+            self.restrict()
+
+    def start_afresh(self) -> None:
+        earlier, index = self.reader.notebook, self.reader.index
+        aside = earlier.set_aside()
+
+        def undo() -> None:
+            self._show(earlier.brought_back(aside), index, self._following)
+
+        self._show(Notebook(earlier.lesson, earlier.folder), 0, self._following)
+        self.window.notice.tell("The lesson starts afresh, with no answers.", offers={"Undo": undo})
+
+    def ending_title(self) -> str:
+        return "Next lesson" if self._following else "Hand in…"
+
+    def go_on(self) -> None:
+        reader = self.reader
+        if reader.beat != "next" or reader.index + 1 < len(reader.notebook.lesson.pages):
+            reader.go_on()
+        elif self._following:
+            self._show(*self._next_lesson())
+        elif not self.presenter.is_on:
+            self.window.commands["lesson.hand-in"].trigger()
+
+    def restrict(self) -> None:
+        reader, window = self.reader, self.window
+        hidden = reader.page.hide_patterns() if reader.is_open else []
+        locked = reader.page.lock_patterns() + hidden_actions(hidden) if reader.is_open else []
+        window.document.restrictions.set([*hidden, *self.presenter.hide_patterns()], locked)
+        if reader.is_open and reader.page.workspace == "train":
+            for name in reversed(reader.page.views or ()):
+                if name in registry.VIEWS:
+                    window.train.reveal(f"view.{name}")
+
+    def _next_lesson(self) -> tuple[Notebook, int, str]:
+        names = [*lesson_names(), ""]
+        return Notebook(built_in(self._following)), 0, names[names.index(self._following) + 1]
+
+    def _show(self, notebook: Notebook, index: int, following: str) -> None:
+        for number, page in enumerate(notebook.lesson.pages, 1):
+            for name in set(page.views or ()) - registry.VIEWS.keys():
+                hint = suggestion(name, registry.VIEWS)
+                raise InputError(f"page {number} ({page.title}), views: there is no {name!r}.{hint}")
+        self._following = following
+        self.reader.close()
+        self.reader.open(notebook, index)
+        self.window.set_dock(self.panel)
+
+    def _leave_for_another_source(self) -> None:
+        version, reader = self.window.document.history.done[-1], self.reader
+        is_new = version is not self._version and not self.window.document.history.undone
+        self._version = version
+        if is_new and version.action == "Open" and reader.is_open:
+            if not getattr(reader.stage, "is_opening", False):
+                self.close_lesson()
+
+    def _scratch_folder(self) -> Path:
+        self._scratch.append(tempfile.TemporaryDirectory(prefix="rlstudio-"))
+        return Path(self._scratch[-1].name)
+
+    def _close(self) -> None:
+        self.reader.is_open = False
+        self.presenter.stop()
+        for folder in self._scratch:
+            folder.cleanup()
+
+
+def hidden_actions(patterns: list[str]) -> list[str]:
+    return [each for each in patterns if each.removeprefix("!").startswith("action.")]

@@ -1,0 +1,141 @@
+"""The lesson's panel, beside the workspace that it drives."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QMenu, QScrollArea, QWidget
+
+from rlstudio.gui.lessons.widgets import Controls, Outcome, Prose, QuestionBox
+from rlstudio.gui.theme import XS, M, S, theme, themes
+from rlstudio.gui.widgets.basics import Button, Card, Divider, ElidedLabel, Label, column, row
+from rlstudio.gui.widgets.choices import Segmented
+
+if TYPE_CHECKING:
+    from rlstudio.gui.lessons.classroom import Classroom
+
+WIDTH = 372
+_MARKS = {"right": "  ✓", "wrong": "  ✗"}
+
+
+class LessonPanel(Card):
+    def __init__(self, classroom: Classroom) -> None:
+        super().__init__(margin=1)
+        self.setAccessibleName("Lesson")
+        self.classroom, self.reader = classroom, classroom.reader
+        reader = self.reader
+        self.name = ElidedLabel(role="small")
+        self.contents = Button("…", role="link", tip="Pages")
+        self.contents.setMenu(QMenu(self))
+        self.contents.menu().aboutToShow.connect(self._fill_contents)
+        self.leave = Button("", classroom.close_lesson, icon="x", role="quiet", tip="Close the lesson")
+        self.header.setContentsMargins(M + XS, XS, XS, 0)
+        self.header.addWidget(self.name, 1)
+        self.header.addWidget(self.contents)
+        self.header.addWidget(self.leave)
+        self.scroll_area = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.scroll_area.setAccessibleName("Page")
+        self.scroll_area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.scroll_area.verticalScrollBar().rangeChanged.connect(self._follow_outcome)
+        self.back = Button("", partial(reader.turn, -1), icon="chevron-left", tip="Previous page")
+        self.skip = Button("", partial(reader.turn, 1), icon="chevron-right", tip="Next page")
+        self.main = Button("…", classroom.go_on, role="primary")
+        footer = row(self.back, self.main, self.skip)
+        footer.setStretch(1, 1)
+        footer.setContentsMargins(M, 0, M, M)
+        self.body.setSpacing(XS)
+        self.body.addWidget(self.scroll_area, 1)
+        self.body.addLayout(footer)
+        self.question: QuestionBox | None = None
+        self.controls: Controls | None = None
+        self.runs: Segmented | None = None
+        self.extras: dict[str, Button] = {}
+        self._shows_outcome = False
+        for signal in (reader.page_changed, themes.changed):
+            signal.connect(self._build)
+        reader.changed.connect(self._refresh)
+
+    def _build(self) -> None:
+        reader = self.reader
+        if not reader.is_open:
+            return
+        page, lesson = reader.page, reader.notebook.lesson
+        self.setFixedWidth(theme().px(WIDTH))
+        self.name.setText(lesson.title)
+        self.contents.setText(f"Page {reader.index + 1} of {len(lesson.pages)}")
+        self.question = QuestionBox(reader) if page.question else None
+        self.controls = Controls(reader.stage.document, page.controls) if page.controls else None
+        self.runs = Segmented({run.name: run.label for run in page.runs}) if page.runs else None
+        if self.runs:
+            self.runs.setAccessibleName("Runs")
+            self.runs.setMinimumWidth(1)
+            for name, button in self.runs.buttons.items():
+                button.clicked.connect(lambda _=False, name=name: reader.play(name))
+        self.extras = {
+            "again": Button("Run again", lambda: reader.play(*page.setups), role="link"),
+            "check": Button("Check this run", reader.check_goal, role="link"),
+            "solution": Button("Show a solution", reader.show_solution, role="link"),
+        }
+        self.outcome, self._shows_outcome = Outcome(reader), False
+        parts = [Divider() if self.question else None, self.question, self.controls, self.runs]
+        layout = column(
+            column(Label(page.title, "title", wrap=True), Prose(page.text, paragraphs=True), spacing=0),
+            *filter(None, parts),
+            self.outcome,
+            row(*self.extras.values(), None),
+            None,
+            spacing=M,
+        )
+        layout.setContentsMargins(M + XS, 0, M + XS, S)
+        content = QWidget()
+        content.setLayout(layout)
+        if old := self.scroll_area.takeWidget():
+            old.deleteLater()  # a button of it may be what called this
+        self.scroll_area.setWidget(content)
+        self._refresh()
+        self._shows_outcome = False
+
+    def _refresh(self) -> None:
+        reader = self.reader
+        page, beat = reader.page, reader.beat
+        is_last = reader.index + 1 == len(reader.notebook.lesson.pages)
+        titles = {
+            "hurry": "Skip to the end",
+            "run": "Run" if page.has_goal or not page.question else "Run and see",
+            "reveal": "Check my answer" if reader.work.answer else "Show the answer",
+            "next": self.classroom.ending_title() if is_last else "Next page",
+        }
+        self.main.setText(titles[beat])
+        self.main.setAccessibleName(titles[beat])
+        self.back.setEnabled(reader.index > 0)
+        self.skip.setEnabled(not is_last)
+        if self.question:
+            self.question.refresh()
+        if self.runs:
+            self.runs.set_value(reader.run)
+        is_open_goal = page.has_goal and not reader.is_settled
+        self.extras["again"].setVisible(beat in ("next", "reveal") and not page.study)
+        self.extras["check"].setVisible(is_open_goal and page.controls is None)
+        self.extras["solution"].setVisible(is_open_goal and bool(page.question.solution))  # type: ignore[union-attr]
+        if self.outcome.refresh():
+            self._shows_outcome = True
+            QTimer.singleShot(0, self, self._follow_outcome)
+
+    def _follow_outcome(self) -> None:
+        if self._shows_outcome:
+            bar = self.scroll_area.verticalScrollBar()
+            bar.setValue(min(bar.maximum(), self.outcome.y()))
+
+    def _fill_contents(self) -> None:
+        menu, reader = self.contents.menu(), self.reader
+        menu.clear()
+        for index, page in enumerate(reader.notebook.lesson.pages):
+            work = reader.notebook.on(page)
+            mark = _MARKS.get(work.verdict(page).mark, "") if work.revealed or page.has_goal else ""
+            title = f"{index + 1}. {page.title}{mark}".replace("&", "&&")
+            menu.addAction(title, partial(reader.show, index))
+        menu.addSeparator()
+        for name in ("lesson.hand-in", "lesson.afresh", "present"):
+            menu.addAction(self.classroom.window.commands[name])

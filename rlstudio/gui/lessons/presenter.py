@@ -1,0 +1,123 @@
+"""Presenter mode: full screen, large type, only the chosen views, and keys for a clicker."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QMenu
+
+from rlstudio.gui import registry
+from rlstudio.gui.theme import theme
+
+if TYPE_CHECKING:
+    from rlstudio.gui.lessons.classroom import Classroom
+
+LINES = 520
+"""The screen's height, in pixels at the usual size of type."""
+WIDTH = 920
+KEYS = "→ or Page Down: on.   ← or Page Up: back.   V: views.   Esc: leave."
+_CHROME = ("panel.menu", "panel.settings", "panel.benches", "workspace.*", "action.dark")
+
+
+class Presenter(QObject):
+    def __init__(self, classroom: Classroom) -> None:
+        super().__init__(classroom)
+        self.classroom, self.window = classroom, classroom.window
+        self.is_on = False
+        self.views: set[str] = set()
+        """Those on show, outside a lesson."""
+        self.shows_settings = False
+        self._before = ("light", 1.0, Qt.WindowState.WindowNoState)
+        bindings = {
+            "PgDown; Right": self.forward,
+            "PgUp; Left": self.backward,
+            "Esc": self.stop,
+            "V": self.choose_views,
+        }
+        self._shortcuts = [QShortcut(self.window, enabled=False) for _ in bindings]
+        for shortcut, (keys, act) in zip(self._shortcuts, bindings.items(), strict=True):
+            shortcut.setKeys(QKeySequence.listFromString(keys))
+            shortcut.activated.connect(act)
+
+    def toggle(self) -> None:
+        (self.stop if self.is_on else self.start)()
+
+    def start(self, *, full_screen: bool = True) -> None:
+        window = self.window
+        self._before = (theme().name, theme().scale, window.windowState())
+        hosts = window.train.hosts
+        self.views = {host.tabs.value for place, host in hosts.items() if place != "timeline"}
+        self._switch(True)
+        room = window.screen().size() if full_screen else window.size()
+        window.set_theme("presenter", round(max(min(room.height() / LINES, room.width() / WIDTH), 1), 2))
+        if full_screen:
+            window.showFullScreen()
+        window.centralWidget().setFocus()
+        window.status.say(KEYS)
+
+    def stop(self) -> None:
+        if self.is_on:
+            name, scale, state = self._before
+            self.window.set_theme(name, scale)
+            self._switch(False)
+            self.window.setWindowState(state)
+
+    def hide_patterns(self) -> list[str]:
+        if not self.is_on:
+            return []
+        if self.classroom.reader.is_open:
+            return [*_CHROME, "panel.bar"] if self.classroom.reader.page.controls is not None else [*_CHROME[:1], *_CHROME[2:]]
+        chosen = [f"!view.{name}" for name in self.views]
+        settings = ["!panel.settings"] * self.shows_settings
+        return [*_CHROME, *settings, "plot.loss", "plot.exploration", "view.*", *chosen]
+
+    def forward(self) -> None:
+        """In a lesson: run, reveal, turn the page. Elsewhere: one step."""
+        reader = self.classroom.reader
+        if not reader.is_open:
+            self.window.commands["step"].trigger()
+        elif reader.beat == "run" and reader.page.has_goal and reader.remark:
+            has_solution = reader.page.question and reader.page.question.solution
+            (reader.show_solution if has_solution else partial(reader.turn, 1))()
+        else:
+            self.classroom.go_on()
+
+    def backward(self) -> None:
+        if self.classroom.reader.is_open:
+            self.classroom.reader.turn(-1)
+        elif "back" in self.window.commands:
+            self.window.commands["back"].trigger()
+
+    def choose_views(self) -> QMenu | None:
+        """A lesson's page chooses its own."""
+        snapshot = self.window.document.snapshot
+        if self.classroom.reader.is_open or not snapshot:
+            return None
+        menu = QMenu(self.window)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        kinds = {name: registry.load(entry.target) for name, entry in registry.VIEWS.items()}
+        offered = {name: kind.title for name, kind in kinds.items() if kind.applies(snapshot)}
+        for name, title in {"": "Settings", **offered}.items():
+            choice = menu.addAction(title, partial(self._toggle_view, name))
+            choice.setCheckable(True)
+            choice.setChecked(name in self.views if name else self.shows_settings)
+        menu.popup(self.window.geometry().center() - menu.rect().center())
+        return menu
+
+    def _toggle_view(self, name: str) -> None:
+        if name:
+            self.views ^= {name}
+        else:
+            self.shows_settings ^= True
+        self.classroom.restrict()
+        if name in self.views:
+            self.window.train.reveal(f"view.{name}")
+
+    def _switch(self, is_on: bool) -> None:
+        self.is_on = is_on
+        for shortcut in self._shortcuts:
+            shortcut.setEnabled(is_on)
+        self.classroom.restrict()

@@ -1,0 +1,79 @@
+"""Lessons as TOML."""
+
+import functools
+import re
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from rlstudio.errors import InputError
+from rlstudio.experiment.keys import to_data
+from rlstudio.experiment.validation import validate
+from rlstudio.lessons.lesson import Lesson
+from rlstudio.lessons.sources import locate
+from rlstudio.storage.experiments import read_toml, require_version
+from rlstudio.storage.files import read_text, replacing
+
+FORMAT_VERSION = 1
+
+
+@functools.cache
+def built_in(name: str) -> Lesson:
+    return read_lesson(locate(name)[0])
+
+
+def open_lesson(source: str) -> tuple[Lesson, int | None]:
+    """By name or file, with the page from 1 if the source names one."""
+    path, page = locate(source)
+    lesson = read_lesson(path)
+    if page is not None and not 1 <= page <= len(lesson.pages):
+        raise InputError(f"{lesson.title} has pages 1 to {len(lesson.pages)}, and no page {page}")
+    return lesson, page
+
+
+def read_lesson(path: Path) -> Lesson:
+    try:
+        data = read_toml(path)
+    except InputError as error:
+        raise InputError(error.reason + _page_of_line(path, error.reason)) from None
+    return lesson_from(data, path)
+
+
+def lesson_from(data: dict[str, Any], path: Path) -> Lesson:
+    data = {key.lower(): value for key, value in data.items()}
+    require_version(data.pop("format", 1), FORMAT_VERSION, path)
+    try:
+        return validate(Lesson, data)
+    except InputError as error:
+        raise InputError(f"{path.name}, {_place(error.key, data)}: {error.reason}") from None
+
+
+def lesson_data(lesson: Lesson) -> dict[str, Any]:
+    return {"format": FORMAT_VERSION, **to_data(lesson, complete=False)}
+
+
+def write_lesson(lesson: Lesson, path: Path) -> None:
+    with replacing(path) as file:
+        file.write(tomli_w.dumps(lesson_data(lesson), multiline_strings=True).encode())
+
+
+def _place(key: str, data: dict[str, Any]) -> str:
+    found = re.fullmatch(r"pages\.(\d+)\.?(.*)", key)
+    if not found:
+        return key or "at the top"
+    page = data["pages"][int(found[1])]
+    title = page.get("title") if isinstance(page, dict) else None
+    named = f" ({title[:60]})" if title and isinstance(title, str) else ""
+    return f"page {int(found[1]) + 1}{named}" + (f", {found[2]}" if found[2] else "")
+
+
+def _page_of_line(path: Path, reason: str) -> str:
+    """TOML's own errors give only a line."""
+    line = re.search(r"at line (\d+)", reason)
+    if not line:
+        return ""
+    before = read_text(path).splitlines()[: int(line[1])]
+    page = sum(text.strip().lower().startswith("[[pages]]") for text in before)
+    hint = "; put text with a backslash between ''' and '''" if "'\\'" in reason else ""
+    return (f", on page {page}" if page else "") + hint

@@ -1,0 +1,137 @@
+"""A page's question and claims, and how an answer is marked against readings."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any, Literal, NamedTuple, Self
+
+from pydantic import field_validator, model_validator
+
+from rlstudio.errors import InputError
+from rlstudio.experiment.setting import Section, setting
+from rlstudio.lessons.formula import Readings, formula, shown
+from rlstudio.studies.study import _dotted as dotted
+
+MOST_ANSWER_CHARACTERS = 5000
+Mark = Literal["right", "wrong", "unanswered", "not run", "unmarked"]
+
+
+class Verdict(NamedTuple):
+    mark: Mark
+    truth: str = ""
+    """The right answer, once it is known."""
+
+
+class Claim(Section):
+    says: str = setting(..., "Says", "A sentence, shown after the run.", max_length=1000)
+    holds: str = setting(..., "Holds", "The formula that makes it true.")
+
+
+class Choice(Section):
+    text: str = setting(..., "Text", "What is offered.", min_length=1, max_length=300)
+    when: str = setting("", "When", "The formula that makes this choice the right one.")
+    right: bool = setting(False, "Right", "It is the right one, whatever the run does.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_word(cls, given: Any) -> Any:
+        return {"text": given} if isinstance(given, str) else given
+
+
+class Question(Section):
+    prompt: str = setting(..., "Prompt", "What is asked.", min_length=1, max_length=2000)
+    choices: tuple[Choice, ...] = setting((), "Choices", "Pick one.", max_length=8)
+    number: str | None = setting(
+        None, "Number", "Type a number. This formula is the answer; empty leaves it unmarked."
+    )
+    within: float = setting(0.0, "Within", "How far off a typed number may be.", ge=0)
+    goal: str = setting("", "Goal", "Change the settings until this formula holds of the run.")
+    solution: dict[str, Any] = setting({}, "Solution", "Changes that meet the goal.")
+
+    @field_validator("number", mode="before")
+    @classmethod
+    def _from_a_number(cls, given: Any) -> Any:
+        return str(given) if type(given) in (int, float) else given
+
+    @field_validator("solution")
+    @classmethod
+    def _with_dotted_keys(cls, changes: dict[str, Any]) -> dict[str, Any]:
+        return dotted(changes)
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if sum([bool(self.choices), self.number is not None, bool(self.goal)]) > 1:
+            raise InputError("a question has choices, a number or a goal, and only one of them")
+        texts = [choice.text for choice in self.choices]
+        if len(texts) == 1 or len(set(texts)) < len(texts):
+            raise InputError("give two or more choices that differ", "choices")
+        return self
+
+    @property
+    def kind(self) -> Literal["choice", "number", "goal", "text"]:
+        if self.choices:
+            return "choice"
+        return "goal" if self.goal else "text" if self.number is None else "number"
+
+    @property
+    def needs_run(self) -> bool:
+        return any(formula(text).terms for _, text in self.formulas())
+
+    @property
+    def can_be_marked(self) -> bool:
+        return any(self.formulas()) or any(choice.right for choice in self.choices)
+
+    def formulas(self) -> Iterator[tuple[str, str]]:
+        """Each with the field that holds it."""
+        whens = [(f"choices.{at}.when", each.when) for at, each in enumerate(self.choices)]
+        for field, text in [("number", self.number), ("goal", self.goal), *whens]:
+            if text:
+                yield field, text
+
+    def without_answer(self) -> Self:
+        """What only a run can tell stays, and what the teacher stated goes."""
+        choices = tuple(each.model_copy(update={"right": False}) for each in self.choices)
+        number = self.number if self.needs_run or self.number is None else ""
+        return self.model_copy(update={"choices": choices, "number": number, "solution": {}})
+
+    def mark(self, answer: str, readings: Readings | None) -> Verdict:
+        """`readings` is None until every run of the page has been made."""
+        if self.goal:
+            if readings is None:
+                return Verdict("unanswered")
+            return Verdict("right" if formula(self.goal).holds(readings) else "wrong")
+        if not answer:
+            return Verdict("unanswered")
+        if readings is None and self.needs_run:
+            return Verdict("not run")
+        if self.number:
+            truth = formula(self.number).value(readings or {})
+            if isinstance(truth, str) or math.isnan(truth):
+                return Verdict("unmarked")
+            # The slack is for the last digits of a sum, which differ between processors.
+            is_near = abs(typed_number(answer) - truth) <= self.within + 1e-6 * abs(truth) + 1e-9
+            return Verdict("right" if is_near else "wrong", shown(truth))
+        if right := self.right_choices(readings or {}):
+            return Verdict("right" if answer in right else "wrong", right[0])
+        return Verdict("unmarked")
+
+    def right_choices(self, readings: Readings) -> list[str]:
+        return [
+            each.text
+            for each in self.choices
+            if each.right or (each.when and formula(each.when).holds(readings))
+        ]
+
+
+def typed_number(text: str) -> float:
+    """0.5, 0,5, 1/2, 1 200, 1,200,000 or 5e-1. NaN for anything else, an ambiguous 1,200 included."""
+    text = "".join(text.replace("−", "-").split())
+    whole, _, after = text.partition(",")
+    if "." in text or "," in after:
+        text = text.replace(",", "") if text.rfind(",") < text.rfind(".") or "." not in text else ""
+    elif len(after) == 3 and whole.lstrip("+-") != "0":
+        return math.nan
+    try:
+        return float(Fraction(text)) if "/" in text else float(text.replace(",", "."))
+    except (ValueError, ZeroDivisionError, OverflowError):
+        return math.nan

@@ -1,0 +1,194 @@
+"""A student's answers and runs: kept as they go, and handed in as one file.
+
+A hand-in is a zip of `work.json` and one saved run for each experiment that was recorded.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from rlstudio.errors import InputError
+from rlstudio.lessons.files import lesson_data, lesson_from
+from rlstudio.lessons.formula import Readings, Value
+from rlstudio.lessons.lesson import Lesson, Page
+from rlstudio.lessons.question import MOST_ANSWER_CHARACTERS, Verdict
+from rlstudio.paths import user_folder
+from rlstudio.storage.archive import _DAMAGE as DAMAGE
+from rlstudio.storage.experiments import require_version
+from rlstudio.storage.files import MOST_TEXT_BYTES, replacing
+from rlstudio.studies.study import file_stem
+
+if TYPE_CHECKING:
+    from rlstudio.engine.run import Run
+
+FORMAT_VERSION = 1
+MANIFEST = "work.json"
+MOST_RUN_BYTES = 2**30
+
+
+class Record(BaseModel):
+    """One run, as it was when the page took its readings."""
+
+    model_config = ConfigDict(ser_json_inf_nan="constants")
+    settings: dict[str, Any]
+    readings: dict[str, Value]
+
+
+class PageWork(BaseModel):
+    answer: str = Field("", max_length=MOST_ANSWER_CHARACTERS)
+    after_run: bool = False
+    """The answer was given after a run, or the goal was met after the solution was shown."""
+    revealed: bool = False
+    runs: dict[str, Record] = {}
+
+    def has_read(self, page: Page, run: str) -> bool:
+        record = self.runs.get(run)
+        return record is not None and all(term.key in record.readings for term in page.terms(run))
+
+    def readings(self, page: Page) -> Readings | None:
+        """None until every run of the page is recorded."""
+        if not all(self.has_read(page, run) for run in page.setups):
+            return None
+        return {run: self.runs[run].readings for run in page.setups}
+
+    def verdict(self, page: Page) -> Verdict:
+        asked = page.question
+        return asked.mark(self.answer, self.readings(page)) if asked else Verdict("unmarked")
+
+
+class Work(BaseModel):
+    model_config = ConfigDict(ser_json_inf_nan="constants")
+    format: int = FORMAT_VERSION
+    student: str = Field("", max_length=200)
+    lesson: dict[str, Any]
+    pages: dict[str, PageWork] = {}
+    """By title, so that work outlasts a corrected or reordered lesson."""
+
+
+def run_file(page: Page, run: str) -> str:
+    """No name of a file ever comes from a hand-in."""
+    return _digest(f"{page.title}\n{run}") + ".rlrun"
+
+
+class Notebook:
+    """This user's work on one lesson, in a folder of its own."""
+
+    def __init__(self, lesson: Lesson, folder: Path | None = None) -> None:
+        name = f"{file_stem(lesson.title)}-{_digest(lesson.title)}"
+        self.lesson, self.folder = lesson, folder or user_folder("data") / "lessons" / name
+        self.work = Work(lesson=lesson_data(lesson))
+        with contextlib.suppress(OSError, ValidationError, InputError):
+            kept = Work.model_validate_json((self.folder / MANIFEST).read_bytes())
+            earlier = {page.title: page for page in lesson_from(kept.lesson, self.folder).pages}
+            same = {page.title for page in lesson.pages if _asks_the_same(page, earlier)}
+            self.work.student = kept.student
+            self.work.pages = {title: kept.pages[title] for title in same & kept.pages.keys()}
+
+    def on(self, page: Page) -> PageWork:
+        return self.work.pages.setdefault(page.title, PageWork())
+
+    def keep(self) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with replacing(self.folder / MANIFEST) as file:
+            file.write(self.work.model_dump_json(indent=1).encode())
+
+    def keep_run(self, page: Page, name: str, run: Run) -> None:
+        """Without its checkpoints, which can be hundreds of times the size of the rest."""
+        from rlstudio.storage.runs import save_run
+
+        self.folder.mkdir(parents=True, exist_ok=True)
+        checkpoints, run.timeline.checkpoints = run.timeline.checkpoints, {}
+        try:
+            save_run(run, self.folder / run_file(page, name))
+        finally:
+            run.timeline.checkpoints = checkpoints
+
+    def set_aside(self) -> Path:
+        """Move the work to where it is kept until the next time that this is done."""
+        aside = self.folder.with_name(f"{self.folder.name}-earlier")
+        self.keep()
+        shutil.rmtree(aside, ignore_errors=True)
+        return self.folder.rename(aside)
+
+    def brought_back(self, aside: Path) -> Notebook:
+        if aside.is_dir():
+            shutil.rmtree(self.folder, ignore_errors=True)
+            aside.rename(self.folder)
+        return Notebook(self.lesson, self.folder)
+
+    def hand_in(self, path: Path) -> None:
+        with replacing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, True, 1) as zipped:
+            zipped.writestr(MANIFEST, self.work.model_dump_json(indent=1))
+            for page in self.lesson.pages:
+                for name in (run_file(page, run) for run in self.on(page).runs):
+                    if (self.folder / name).is_file():
+                        zipped.write(self.folder / name, name)
+
+
+class HandIn:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with self._member(MANIFEST, 4 * MOST_TEXT_BYTES) as file:
+            data = json.load(file)
+            require_version(data["format"], FORMAT_VERSION, path)
+            self.work = Work.model_validate(data)
+        self.lesson = lesson_from(self.work.lesson, path)
+
+    def unpack_run(self, page: Page, name: str, folder: Path) -> Path:
+        path = folder / run_file(page, name)
+        with self._member(path.name, MOST_RUN_BYTES) as stored, path.open("wb") as copy:
+            shutil.copyfileobj(stored, copy)
+        return path
+
+    def open_run(self, page: Page, name: str) -> tuple[Run, bool]:
+        """The stored run, and whether it was made on this kind of processor and build."""
+        from rlstudio.storage.archive import read_manifest
+        from rlstudio.storage.runs import made_with, open_run
+
+        with tempfile.TemporaryDirectory(prefix="rlstudio-") as folder:
+            path = self.unpack_run(page, name, Path(folder))
+            run = open_run(path)
+            return run, read_manifest(path)["made_with"] == made_with(run)
+
+    def as_notebook(self, folder: Path) -> Notebook:
+        """For looking at and going on with, apart from this user's own work."""
+        notebook = Notebook(self.lesson, folder)
+        notebook.work = self.work
+        for page in self.lesson.pages:
+            for name in notebook.on(page).runs if page.workspace == "train" else ():
+                with contextlib.suppress(InputError):
+                    self.unpack_run(page, name, folder)
+        return notebook
+
+    @contextlib.contextmanager
+    def _member(self, name: str, most_bytes: int) -> Iterator[Any]:
+        try:
+            with zipfile.ZipFile(self.path) as zipped:
+                if zipped.getinfo(name).file_size > most_bytes:
+                    raise ValueError(f"{name} is over the limit of {most_bytes // 2**20:,} MB")
+                with zipped.open(name) as file:
+                    yield file
+        except InputError:
+            raise
+        except (OSError, *DAMAGE) as error:
+            cause = str(error).partition("\n")[0][:200]
+            raise InputError(f"{self.path.name} is damaged, or is not a hand-in ({cause})") from None
+
+
+def _asks_the_same(page: Page, earlier: dict[str, Page]) -> bool:
+    before = earlier.get(page.title)
+    return before is not None and before.setups == page.setups
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
