@@ -2,11 +2,11 @@
 
 import argparse
 
-from rlstudio.cli.options import SOURCE_HELP, add_environment_file, load_environment_files
+from rlstudio.cli.options import SHOWN_SOURCE_HELP, add_environment_file, load_environment_files
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", nargs="?", help=SOURCE_HELP)
+    parser.add_argument("source", nargs="?", help=SHOWN_SOURCE_HELP)
     add_environment_file(parser)
 
 

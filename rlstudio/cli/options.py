@@ -9,6 +9,7 @@ from rlstudio.errors import InputError
 from rlstudio.worlds.user_code import load_environment_file
 
 SOURCE_HELP = "a preset's name, an experiment (.toml) or a saved run (.rlrun)"
+SHOWN_SOURCE_HELP = f"{SOURCE_HELP}; or a lesson's name or file, with :N for a page"
 
 
 def count(text: str) -> int:

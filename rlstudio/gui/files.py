@@ -12,6 +12,7 @@ from rlstudio.errors import InputError
 from rlstudio.gui import registry
 from rlstudio.gui.form.switching import WORLD, switched
 from rlstudio.gui.naming import experiment_title
+from rlstudio.lessons.sources import is_lesson
 from rlstudio.storage.experiments import write_experiment
 
 if TYPE_CHECKING:
@@ -25,6 +26,8 @@ _KINDS = {
 
 def opener_for(source: str) -> str | None:
     """The longest registered suffix wins, so that `.lesson.toml` can differ from `.toml`."""
+    if is_lesson(source):
+        return registry.OPENERS[".lesson.toml"]
     fitting = [suffix for suffix in registry.OPENERS if source.lower().endswith(suffix)]
     return registry.OPENERS[max(fitting, key=len)] if fitting else None
 

@@ -35,11 +35,12 @@ class Menus:
         self.commands: dict[str, QAction] = {}
         self._menus = {
             name: window.menuBar().addMenu(f"&{name}")
-            for name in ("File", "Edit", "Run", "View", "Help")
+            for name in ("File", "Edit", "Run", "Lesson", "View", "Help")
         }
         self._add_own()
         for menu in self._menus.values():
-            menu.addSeparator()
+            if not menu.isEmpty():
+                menu.addSeparator()
         for name, entry in registry.COMMANDS.items():
             perform = partial(lambda target: registry.load(target)(window), entry.target)
             self._add(name, entry.menu, entry.title, perform, entry.shortcut)

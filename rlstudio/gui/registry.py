@@ -23,7 +23,7 @@ class WorkspaceEntry(NamedTuple):
 
 class CommandEntry(NamedTuple):
     menu: str
-    """File, Edit, Run, View or Help; `File/Export` makes a submenu."""
+    """File, Edit, Run, Lesson, View or Help; `File/Export` makes a submenu."""
     title: str
     target: str
     """A function, called with the main window."""
@@ -58,6 +58,7 @@ WORKSPACES: dict[str, WorkspaceEntry] = {
     "train": WorkspaceEntry("Train", "train:TrainWorkspace"),
     "compare": WorkspaceEntry("Compare", "compare.workspace:CompareWorkspace"),
     "lab": WorkspaceEntry("Lab", "lab.workspace:LabWorkspace"),
+    "gallery": WorkspaceEntry("Gallery", "lessons.gallery:Gallery"),
 }
 
 COMMANDS: dict[str, CommandEntry] = {
@@ -71,6 +72,19 @@ COMMANDS: dict[str, CommandEntry] = {
     "copy-figure": CommandEntry(
         "Edit", "Copy figure", "exports.clipboard:copy_figure", "Ctrl+Shift+C"
     ),
+    "lesson.go-on": CommandEntry("Lesson", "Go on", "lessons.commands:go_on", "Ctrl+Return"),
+    "lesson.next": CommandEntry("Lesson", "Next page", "lessons.commands:next_page", "Ctrl+PgDown"),
+    "lesson.previous": CommandEntry(
+        "Lesson", "Previous page", "lessons.commands:previous_page", "Ctrl+PgUp"
+    ),
+    "lesson.hand-in": CommandEntry("Lesson", "Hand in…", "lessons.commands:hand_in"),
+    "lesson.afresh": CommandEntry("Lesson", "Start afresh", "lessons.commands:start_afresh"),
+    "lesson.add": CommandEntry(
+        "Lesson", "Add this as a page…", "lessons.authoring:add_page", "Ctrl+Shift+A"
+    ),
+    "lesson.edit": CommandEntry("Lesson", "Lesson editor…", "lessons.authoring:edit_lesson"),
+    "present": CommandEntry("View", "Presenter mode", "lessons.commands:present", "F5", "presentation"),
+    "help": CommandEntry("Help", "Help", "lessons.help:show_help", "F1", "circle-question-mark"),
     "about": CommandEntry("Help", "About RL Studio", "about:show_about"),
 }
 
@@ -82,6 +96,8 @@ EXTENSIONS: list[str] = [
 OPENERS: dict[str, str] = {
     # By file suffix, a function called with the main window and a path that is opened or dropped.
     "study.toml": "compare.commands:open_study",
+    ".lesson.toml": "lessons.commands:open_source",
+    ".rlwork": "lessons.commands:open_source",
     ".rllab": "lab.workspace:open_file",
 }
 

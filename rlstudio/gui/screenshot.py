@@ -9,18 +9,31 @@ from PySide6.QtWidgets import QApplication
 from rlstudio.errors import InputError
 from rlstudio.gui.app import application, window_for
 from rlstudio.gui.theme import apply_theme
+from rlstudio.lessons.sources import is_lesson
 from rlstudio.storage.files import replacing
 
 
 def take_screenshot(
-    source: str, output: Path, steps: int | None, size: tuple[int, int], theme: str
+    source: str,
+    output: Path,
+    steps: int | None,
+    size: tuple[int, int],
+    theme: str,
+    *,
+    outcome: bool = False,
+    present: bool = False,
 ) -> None:
-    """The window after `steps` steps in all; with None, as the source opens."""
+    """The window after `steps` steps in all; with None, as the source opens.
+
+    With `outcome`, a lesson's page is played to its end first.
+    """
     if not QApplication.instance():
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
     application()
     apply_theme(theme)
-    window = window_for(source)
+    if outcome and not is_lesson(source):
+        raise InputError("--outcome is for a lesson; use --steps for a run")
+    window = window_for(None if is_lesson(source) else source)
     document = window.document
     failures: list[Exception] = []
     document.failed.connect(failures.append)
@@ -29,9 +42,13 @@ def take_screenshot(
         window.setFixedSize(*size)
         window.show()
         window.settle()
+        if is_lesson(source) or present:
+            from rlstudio.gui.lessons.unattended import pose
+
+            pose(window, source if is_lesson(source) else "", steps, outcome, present)
         for key, reason in document.errors.items():
             raise InputError(reason, key)
-        if steps and document.snapshot:
+        if steps and document.snapshot and window.workspace == "train":
             document.step(max(steps - document.snapshot.steps, 0))
         window.settle()
         if failures:

@@ -27,6 +27,7 @@ from rlstudio.studies.study import Study, _dotted as dotted
 MOST_PAGES, MOST_RUNS = 200, 4
 BASES = ("preset", "experiment", "lab", "study")
 _COSMETIC = ("title", "description", "pace", "view")
+_WEIGHTS = "model.weights."
 _KINDS_OF_CONTROL = ("setting", "view", "plot", "action", "workspace", "panel")
 _BUILT_IN: dict[str, tuple[Callable[[], list[str]], Callable[[str], Setup]]] = {
     "preset": (preset_names, read_preset),
@@ -242,7 +243,12 @@ class Lesson(Section):
 
 def with_changes(setup: Setup, changes: keys.Changes) -> Setup:
     changes = {key: None if value == "none" else value for key, value in changes.items()}
-    return setup.changed(changes) if isinstance(setup, LabSetup) else keys.changed(setup, changes)
+    if not isinstance(setup, LabSetup):
+        return keys.changed(setup, changes)
+    # The names of arrays have dots of their own.
+    arrays = [key for key in changes if key.startswith(_WEIGHTS)]
+    weights = {key.removeprefix(_WEIGHTS): changes.pop(key) for key in arrays}
+    return setup.changed(changes | ({"model.weights": weights} if weights else {}))
 
 
 def _require_control(name: str, settings: list[str], field: str) -> None:

@@ -184,11 +184,23 @@ LAB_MEASURES = (
 STUDY_MEASURES = ("score", "time_to_goal", "success", "diverged")
 
 
+def measure_help() -> dict[str, str]:
+    """Of each measure of a run, by how it is written."""
+    return {
+        Term("", name, tuple(_parameters(name))).key: inspect.getdoc(measure) or ""
+        for name, measure in RUN_MEASURES.items()
+    }
+
+
+def _parameters(name: str) -> list[str]:
+    return [*inspect.signature(RUN_MEASURES[name]).parameters][1:]
+
+
 def require_known(term: Term, workspace: str) -> None:
     known = {"train": RUN_MEASURES, "lab": LAB_MEASURES, "compare": STUDY_MEASURES}[workspace]
     _place(term.name, [*known], "measure")
     if workspace == "train":
-        wanted = [*inspect.signature(RUN_MEASURES[term.name]).parameters][1:]
+        wanted = _parameters(term.name)
     else:
         wanted = ["name"] * (workspace == "compare" or bool(term.arguments))
     if len(wanted) != len(term.arguments):

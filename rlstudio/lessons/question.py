@@ -12,7 +12,7 @@ from rlstudio.experiment.setting import Section, setting
 from rlstudio.lessons.formula import Readings, formula, shown
 from rlstudio.studies.study import _dotted as dotted
 
-MOST_ANSWER_CHARACTERS = 5000
+MOST_ANSWER_CHARACTERS, MOST_CHOICES = 5000, 6
 Mark = Literal["right", "wrong", "unanswered", "not run", "unmarked"]
 
 
@@ -40,7 +40,7 @@ class Choice(Section):
 
 class Question(Section):
     prompt: str = setting(..., "Prompt", "What is asked.", min_length=1, max_length=2000)
-    choices: tuple[Choice, ...] = setting((), "Choices", "Pick one.", max_length=8)
+    choices: tuple[Choice, ...] = setting((), "Choices", "Pick one.", max_length=MOST_CHOICES)
     number: str | None = setting(
         None, "Number", "Type a number. This formula is the answer; empty leaves it unmarked."
     )

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 
-from rlstudio.errors import InputError
 from rlstudio.experiment.validation import suggestion
 from rlstudio.gui import registry
 from rlstudio.gui.lessons.panel import LessonPanel
@@ -43,14 +42,14 @@ class Classroom(QObject):
     def of(cls, window: MainWindow) -> Classroom:
         return window.findChild(cls) or cls(window)
 
-    def open(self, source: str) -> None:
+    def open(self, source: str, *, keep_work: bool = True) -> None:
         """A lesson by name or file, or a hand-in. Raises InputError, and then changes nothing."""
         path, _ = locate(source)
         if path.suffix.lower() == HAND_IN_SUFFIX:
             notebook, page = HandIn(path).as_notebook(self._scratch_folder()), None
         else:
             lesson, page = open_lesson(source)
-            notebook = Notebook(lesson)
+            notebook = Notebook(lesson, None if keep_work else self._scratch_folder())
         names = lesson_names()
         later = {locate(name)[0]: after for name, after in zip(names, names[1:], strict=False)}
         self._show(notebook, (page or 1) - 1, later.get(path, ""))
@@ -97,16 +96,15 @@ class Classroom(QObject):
             for name in reversed(reader.page.views or ()):
                 if name in registry.VIEWS:
                     window.train.reveal(f"view.{name}")
+                else:
+                    reason = f"there is no view {name!r}.{suggestion(name, registry.VIEWS)}"
+                    window.notice.tell(f"Page {reader.index + 1}, views: {reason}", "warning")
 
     def _next_lesson(self) -> tuple[Notebook, int, str]:
         names = [*lesson_names(), ""]
         return Notebook(built_in(self._following)), 0, names[names.index(self._following) + 1]
 
     def _show(self, notebook: Notebook, index: int, following: str) -> None:
-        for number, page in enumerate(notebook.lesson.pages, 1):
-            for name in set(page.views or ()) - registry.VIEWS.keys():
-                hint = suggestion(name, registry.VIEWS)
-                raise InputError(f"page {number} ({page.title}), views: there is no {name!r}.{hint}")
         self._following = following
         self.reader.close()
         self.reader.open(notebook, index)

@@ -1,0 +1,204 @@
+"""The lesson editor: a teacher adds the app's present state as a page, and writes around it."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QListWidget, QWidget
+
+from rlstudio.errors import InputError
+from rlstudio.experiment.keys import to_data
+from rlstudio.gui.lessons.classroom import Classroom
+from rlstudio.gui.lessons.commands import ask_where_to_save
+from rlstudio.gui.lessons.page_form import PageForm
+from rlstudio.gui.theme import M, theme
+from rlstudio.gui.widgets.basics import Button, Card, Label, column, describe, row, set_role
+from rlstudio.lessons.drafts import Draft
+from rlstudio.lessons.files import lesson_data, read_lesson, write_lesson
+from rlstudio.lessons.sources import SUFFIX
+
+if TYPE_CHECKING:
+    from rlstudio.engine.run import Run
+    from rlstudio.gui.window import MainWindow
+
+
+class LessonEditor(QDialog):
+    """Stays open beside the window. Its draft is kept from one start to the next."""
+
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window, windowTitle="Lesson editor")
+        self.main, self.draft = window, Draft()
+        self.title = QLineEdit(self.draft.data["title"], placeholderText="The lesson's title")
+        describe(self.title, "The lesson's title", "Hand-ins are matched to the lesson by it.")
+        self.pages, self.form = QListWidget(), PageForm()
+        self.pages.setAccessibleName("Pages")
+        self.message = Label(role="small", wrap=True)
+        self.buttons = {
+            "add": Button("Add the app's state", self.add_page, icon="plus"),
+            "up": Button("Up", partial(self._move, -1), role="quiet"),
+            "down": Button("Down", partial(self._move, 1), role="quiet"),
+            "remove": Button("Remove", self._remove, role="quiet"),
+            "new": Button("New", lambda: self._replace(Draft.blank())),
+            "open": Button("Open…", self._choose),
+            "undo": Button("Undo", self._undo, tip="Bring back what was removed or replaced."),
+            "preview": Button("Preview", partial(self._trying, self._preview)),
+            "save": Button("Save…", partial(self._trying, self._ask, False), tip="Your own copy."),
+            "hand-out": Button(
+                "Save for students…",
+                partial(self._trying, self._ask, True),
+                role="primary",
+                tip="One file, without the answers that you stated.",
+            ),
+        }
+        buttons, left = self.buttons, Card()
+        for button in buttons.values():
+            button.setAutoDefault(False)
+        left.setFixedWidth(theme().px(240))
+        left.body.addLayout(column(self.title, self.pages, buttons["add"]))
+        left.body.addLayout(row(buttons["up"], buttons["down"], None, buttons["remove"], spacing=0))
+        ending = [buttons[name] for name in ("preview", "save", "hand-out")]
+        footer = row(buttons["new"], buttons["open"], buttons["undo"], self.message, *ending)
+        footer.setStretch(3, 1)
+        self.setLayout(column(row(left, self.form), footer, margin=M))
+        self.resize(theme().px(1080), theme().px(640))
+        self.title.textEdited.connect(self._take_title)
+        self.pages.currentRowChanged.connect(self._show_page)
+        self.form.edited.connect(self._keep)
+        self._list(0)
+
+    def add_page(self) -> None:
+        window = self.main
+        workspace: Any = window.workspaces[window.workspace]
+        if window.workspace == "lab":
+            self._add({"lab": to_data(workspace.document.experiment, complete=False)})
+        elif window.workspace == "compare":
+            self._trying(lambda: self._add({"study": to_data(workspace.study(), complete=False)}))
+        else:
+            hosts = window.train.hosts.values()
+            views = [host.tabs.value for host in hosts if not host.isHidden()]
+            speed = window.document.speed
+            window.document.call(partial(_state_of, views, speed), self._add, owner=self)
+
+    def open(self, path: Path) -> None:  # type: ignore[override]
+        self._trying(lambda: self._replace(lesson_data(read_lesson(path))))
+
+    def save_to(self, path: Path, for_students: bool) -> None:
+        if path.suffix.lower() != ".toml":
+            raise InputError(f"{path.name} was not saved: end its name in {SUFFIX}")
+        lesson = self.draft.lesson()
+        write_lesson(lesson.hand_out() if for_students else lesson, path)
+        hint = " Save your own copy too, to mark with." * (for_students and lesson.hand_out() != lesson)
+        self._say(f"Saved {path.name}.{hint}")
+
+    def _add(self, state: dict[str, Any]) -> None:
+        self.draft.add_page(state)
+        self._list(len(self.draft.pages) - 1)
+        self.form.title.setFocus()
+        self.form.title.selectAll()
+
+    def _move(self, places: int) -> None:
+        pages, at = self.draft.pages, self.pages.currentRow()
+        if 0 <= at + places < len(pages) and at >= 0:
+            pages.insert(at + places, pages.pop(at))
+            self._list(at + places)
+
+    def _remove(self) -> None:
+        if (at := self.pages.currentRow()) >= 0:
+            pages = self.draft.pages
+            self.draft.replace(self.draft.data | {"pages": pages[:at] + pages[at + 1 :]})
+            self._list(max(at - 1, 0))
+
+    def _replace(self, data: dict[str, Any]) -> None:
+        self.draft.replace(data)
+        self._list(0)
+
+    def _undo(self) -> None:
+        self.draft.undo()
+        self._list(0)
+
+    def _choose(self) -> None:
+        chosen, _ = QFileDialog.getOpenFileName(self, "Edit a lesson", "", "Lesson (*.toml)")
+        if chosen:
+            self.open(Path(chosen))
+
+    def _preview(self) -> None:
+        Classroom.of(self.main).preview(self.draft.lesson(), max(self.pages.currentRow(), 0))
+        self.hide()
+        self.main.notice.tell("This is a preview.", offers={"Back to the editor": self._come_back})
+
+    def _come_back(self) -> None:
+        Classroom.of(self.main).close_lesson()
+        self.show()
+
+    def _ask(self, for_students: bool) -> None:
+        name = self.draft.lesson().title + ("" if for_students else " with answers")
+        save = partial(self._trying, lambda path: self.save_to(path, for_students))
+        ask_where_to_save(self, "Lesson", name, SUFFIX, save)
+
+    def _trying(self, act: Callable[..., object], *arguments: object) -> None:
+        self._say("")
+        try:
+            act(*arguments)
+        except (InputError, OSError) as error:
+            self._say(str(error), "error")
+
+    def _say(self, text: str, role: str = "small") -> None:
+        self.message.setText(text)
+        set_role(self.message, role)
+
+    def _take_title(self, text: str) -> None:
+        self.draft.data["title"] = text.strip()
+        self._keep()
+
+    def _list(self, chosen: int) -> None:
+        self.title.setText(self.draft.data["title"])
+        self.pages.clear()
+        self.pages.addItems([""] * len(self.draft.pages))
+        self.pages.setCurrentRow(chosen)
+        self._show_page(self.pages.currentRow())
+        self._keep()
+
+    def _show_page(self, at: int) -> None:
+        pages = self.draft.pages
+        self.form.show_page(pages[at] if 0 <= at < len(pages) else None)
+
+    def _keep(self) -> None:
+        for at, page in enumerate(self.draft.pages):
+            self.pages.item(at).setText(f"{at + 1}. {page['title']}")
+        self.buttons["undo"].setEnabled(bool(self.draft.earlier))
+        with contextlib.suppress(InputError, OSError):
+            self.draft.keep()
+
+
+def _state_of(views: list[str], speed: float | None, run: Run) -> dict[str, Any]:
+    """A run that has ended opens at its start, to be run again. Any other opens where it is."""
+    has_start = run.steps > 0 and run.status == "running"
+    experiment = run.timeline.initial if has_start else run.experiment
+    page = {"experiment": to_data(experiment, complete=False), "views": views}
+    page["set"] = {"pace": speed or "none"}
+    if has_start:
+        page["start"] = run.steps
+        page["edits"] = [
+            {"step": step, "set": {k: "none" if v is None else v for k, v in changes.items()}}
+            | ({} if action is None else {"action": action})
+            for step, changes, action in run.timeline.edits
+            if step < run.steps or (step == run.steps and action is None)
+        ]
+    return page
+
+
+def edit_lesson(window: MainWindow) -> LessonEditor:
+    editor: QWidget = window.findChild(LessonEditor) or LessonEditor(window)
+    editor.show()
+    editor.raise_()
+    editor.activateWindow()
+    assert isinstance(editor, LessonEditor)
+    return editor
+
+
+def add_page(window: MainWindow) -> None:
+    edit_lesson(window).add_page()

@@ -1,0 +1,163 @@
+"""The gallery: every lesson and preset, each with a picture of its own run."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QKeyEvent, QPainter, QPainterPath, QPaintEvent, QPen, QPixmap, QResizeEvent
+from PySide6.QtWidgets import QAbstractButton, QGridLayout, QLineEdit, QScrollArea, QWidget
+
+from rlstudio.gui.naming import experiment_title
+from rlstudio.gui.theme import RADIUS, XS, L, M, S, theme, themes
+from rlstudio.gui.widgets.basics import Label, column, describe, row
+from rlstudio.lessons.sources import lesson_names, locate
+from rlstudio.paths import resource
+from rlstudio.storage.experiments import read_toml
+from rlstudio.storage.presets import preset_names, read_preset
+
+if TYPE_CHECKING:
+    from rlstudio.gui.window import MainWindow
+
+THUMBNAIL = QSize(480, 270)
+_NARROWEST, _WORDS_HEIGHT = 232, 92
+_PLANNING, _TABLES, _FEATURES, _NETWORKS = "Planning", "Tables", "Features", "Networks"
+
+
+class Exhibit(NamedTuple):
+    source: str
+    section: str
+    title: str
+    summary: str
+
+
+def exhibits() -> list[Exhibit]:
+    found = []
+    for number, name in enumerate(lesson_names(), 1):
+        data = read_toml(locate(name)[0])
+        found.append(Exhibit(name, "Lessons", f"{number}. {data['title']}", data["summary"]))
+    for name in preset_names():
+        preset = read_preset(name)
+        by_model = {"table": _TABLES, "linear": _FEATURES, "network": _NETWORKS}[preset.model.kind]
+        section = _PLANNING if preset.rule.family == "planning" else by_model
+        found.append(Exhibit(name, section, experiment_title(preset), preset.description))
+    order = ["Lessons", _PLANNING, _TABLES, _FEATURES, _NETWORKS]
+    return sorted(found, key=lambda exhibit: order.index(exhibit.section))
+
+
+def thumbnail_name(source: str, is_dark: bool) -> str:
+    return f"{source}{'-dark' * is_dark}.png"
+
+
+class Tile(QAbstractButton):
+    def __init__(self, exhibit: Exhibit) -> None:
+        super().__init__()
+        self.exhibit = exhibit
+        describe(self, exhibit.title, exhibit.summary)
+        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self._picture: tuple[object, QPixmap] = (None, QPixmap())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.click()
+        else:
+            super().keyPressEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        tokens, frame = theme(), QRectF(self.rect()).adjusted(1, 1, -1, -1)
+        outline = QPainterPath()
+        outline.addRoundedRect(frame, RADIUS, RADIUS)
+        top = self.height() - tokens.px(_WORDS_HEIGHT)
+        words = QRectF(frame.left() + M, top + S, frame.width() - 2 * M, tokens.px(18))
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.fillPath(outline, tokens.color("surface"))
+            painter.drawPixmap(S, S, self._thumbnail(QSize(self.width() - 2 * S, top - S)))
+            painter.setFont(tokens.font(bold=True))
+            painter.setPen(tokens.color("text"))
+            elide = partial(painter.fontMetrics().elidedText, self.exhibit.title)
+            painter.drawText(words, 0, elide(Qt.TextElideMode.ElideRight, int(words.width())))
+            painter.setFont(tokens.font("small"))
+            painter.setPen(tokens.color("muted"))
+            words.translate(0, words.height() + XS)
+            words.setHeight(painter.fontMetrics().lineSpacing() * 4)
+            summary = painter.fontMetrics().elidedText(
+                self.exhibit.summary, Qt.TextElideMode.ElideRight, int(3.4 * words.width())
+            )
+            painter.drawText(words, Qt.TextFlag.TextWordWrap, summary)
+            is_lit = self.hasFocus() or self.underMouse()
+            pen = QPen(tokens.color("accent" if is_lit else "border"), 2 if self.hasFocus() else 1)
+            painter.strokePath(outline, pen)
+
+    def _thumbnail(self, size: QSize) -> QPixmap:
+        """Read when first painted, so that the gallery opens at once."""
+        ratio, name = self.devicePixelRatioF(), thumbnail_name(self.exhibit.source, theme().is_dark)
+        if self._picture[0] != (name, size, ratio):
+            picture = QPixmap(str(resource("thumbnails", name)))
+            if not picture.isNull():
+                picture = picture.scaled(
+                    size * ratio, mode=Qt.TransformationMode.SmoothTransformation
+                )
+                picture.setDevicePixelRatio(ratio)
+            self._picture = (name, size, ratio), picture
+        return self._picture[1]
+
+
+class Gallery(QWidget):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
+        describe(self.search, "Search", "Show only the lessons and presets with these words.")
+        self.search.textChanged.connect(self._arrange)
+        self.search.returnPressed.connect(self._open_first)
+        self.tiles = {exhibit.source: Tile(exhibit) for exhibit in exhibits()}
+        sections = dict.fromkeys(tile.exhibit.section for tile in self.tiles.values())
+        self._headings = {name: Label(name, "heading") for name in sections}
+        self._nothing = Label("Nothing has these words.", "muted")
+        self._grid, content = QGridLayout(), QWidget()
+        self._grid.setSpacing(M)
+        self.scroll_area = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.scroll_area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        content.setLayout(column(self._nothing, self._grid, None))
+        self.scroll_area.setWidget(content)
+        for source, tile in self.tiles.items():
+            tile.setParent(content)
+            tile.clicked.connect(lambda _=False, source=source: window.open(source))
+        hint = Label("Lessons guide you. Presets are experiments, ready to play.", "muted")
+        self.setLayout(column(row(Label("Gallery", "title"), hint, None, self.search, spacing=L), self.scroll_area, margin=S))
+        themes.changed.connect(self._arrange)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        tokens, words = theme(), self.search.text().casefold().split()
+        self.search.setFixedWidth(tokens.px(240))
+        self.search.setStyleSheet(f"background: {tokens.surface}")
+        room = self.width() - 2 * S - L
+        columns = max(1, (room + M) // (tokens.px(_NARROWEST) + M))
+        width = (room + M) // columns - M
+        height = (width - 2 * S) * THUMBNAIL.height() // THUMBNAIL.width() + S
+        while self._grid.takeAt(0):
+            pass
+        line = 0
+        for section, heading in self._headings.items():
+            tiles = [tile for tile in self.tiles.values() if tile.exhibit.section == section]
+            shown = [t for t in tiles if all(w in " ".join(t.exhibit).casefold() for w in words)]
+            self._grid.addWidget(heading, line, 0, 1, columns)
+            for place, tile in enumerate(shown):
+                tile.setFixedSize(width, height + tokens.px(_WORDS_HEIGHT))
+                self._grid.addWidget(tile, line + 1 + place // columns, place % columns)
+            line += 2 + len(shown) // columns
+            heading.setVisible(bool(shown))
+            for tile in tiles:
+                tile.setVisible(tile in shown)
+        self._grid.setAlignment(Qt.AlignmentFlag.AlignLeft)
+        self._nothing.setVisible(all(tile.isHidden() for tile in self.tiles.values()))
+
+    def _open_first(self) -> None:
+        if first := next((tile for tile in self.tiles.values() if not tile.isHidden()), None):
+            first.click()

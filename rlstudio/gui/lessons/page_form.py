@@ -1,0 +1,240 @@
+"""The form for one page of a draft: its words, its question, and what students may use."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QGridLayout,
+    QHeaderView,
+    QLineEdit,
+    QPlainTextEdit,
+    QStackedWidget,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
+
+from rlstudio.errors import InputError
+from rlstudio.experiment import keys
+from rlstudio.experiment.validation import validate
+from rlstudio.gui import registry
+from rlstudio.gui.theme import XS, theme
+from rlstudio.gui.widgets.basics import Card, Label, column, describe, row
+from rlstudio.gui.widgets.choices import Segmented
+from rlstudio.lessons.lesson import BASES, Page
+from rlstudio.lessons.patterns import covers
+from rlstudio.lessons.question import MOST_CHOICES, typed_number
+
+_KINDS = {"none": "None", "choice": "Choice", "number": "Number", "goal": "Goal", "text": "Words"}
+_ACTIONS = {
+    "action.step": "Step",
+    "action.episode": "Episode",
+    "action.reset": "Reset",
+    "action.speed": "Speed",
+    "action.export": "Export",
+}
+_COLUMNS = {1: "locked", 2: "hidden"}
+_ON, _OFF = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+
+
+def _line(name: str, hint: str) -> QLineEdit:
+    line = QLineEdit(placeholderText=hint)
+    describe(line, name, hint)
+    return line
+
+
+def _box(name: str, hint: str) -> QPlainTextEdit:
+    box = QPlainTextEdit(placeholderText=hint, tabChangesFocus=True)
+    describe(box, name, hint)
+    return box
+
+
+class PageForm(QWidget):
+    """Writes into the page's data, and leaves alone the fields that it does not show."""
+
+    edited = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.page: dict[str, Any] | None = None
+        self.title = _line("Page title", "The page's title")
+        self.text = _box("Text", r"A few sentences, with **bold** and maths such as $\gamma = 0.9$.")
+        self.explanation = _box("Explanation", "The explanation, shown after the answer.")
+        self.explanation.setMaximumHeight(theme().px(56))
+        self.kind = Segmented(_KINDS)
+        self.kind.setAccessibleName("Kind of question")
+        self.prompt = _line("Question", "The question")
+        self.number = _line("Answer", "The answer: a number, or a formula such as value('0,0')")
+        self.within = _line("Within", "How far off it may be")
+        self.goal = _line("Goal", "What the run must achieve, such as greedy_return >= 200")
+        self.choices: list[tuple[QLineEdit, QCheckBox, QLineEdit]] = []
+        grid = QGridLayout()
+        grid.setSpacing(XS)
+        for at in range(MOST_CHOICES):
+            right = QCheckBox("Right")
+            right.setAccessibleName(f"Choice {at + 1} is right")
+            when = _line(f"Choice {at + 1} is right when", "or right when, say, diverged")
+            self.choices.append((_line(f"Choice {at + 1}", f"Choice {at + 1}"), right, when))
+            for place, part in enumerate(self.choices[-1]):
+                grid.addWidget(part, at, place)
+        self._by_kind = {"choice": QWidget(), "number": QWidget(), "goal": self.goal}
+        self._by_kind["choice"].setLayout(column(grid))
+        self._by_kind["number"].setLayout(row(self.number, self.within))
+        self._by_kind["number"].layout().setStretch(0, 1)  # type: ignore[union-attr]
+        self.start = QCheckBox()
+        self.access = QTreeWidget()
+        self.access.setAccessibleName("What students may use")
+        self.access.setHeaderLabels(["", "Locked", "Hidden"])
+        self.access.header().setStretchLastSection(False)
+        self.access.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.access.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        words, access = Card(), Card("What students may use")
+        asking = row(Label("Question", "strong"), self.kind, None)
+        parts = (self.title, self.text, asking, self.prompt, *self._by_kind.values())
+        words.body.addLayout(column(*parts, self.explanation))
+        access.body.addLayout(column(self.access, self.start))
+        access.setFixedWidth(theme().px(310))
+        self._filled = QWidget()
+        self._filled.setLayout(row(words, access))
+        hint = "Set the app up as students should find it, then add its state as a page."
+        empty = Label(hint, "muted", wrap=True)
+        empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(empty)
+        self._stack.addWidget(self._filled)
+        self.setLayout(column(self._stack))
+        for line in self.findChildren(QLineEdit):
+            line.textChanged.connect(self._take)
+        for signal in (self.text.textChanged, self.explanation.textChanged, self.kind.chosen):
+            signal.connect(self._take)
+        for _, right, _ in self.choices:
+            right.toggled.connect(self._take)
+        self.start.toggled.connect(self._take_start)
+        self.access.itemChanged.connect(self._take_access)
+
+    def show_page(self, page: dict[str, Any] | None) -> None:
+        self.page = None
+        self._stack.setCurrentIndex(page is not None)
+        if page is None:
+            return
+        question = page.get("question") or {}
+        kinds = [kind for kind in ("choices", "number", "goal") if kind in question]
+        self.kind.set_value(kinds[0].removesuffix("s") if kinds else "text" if question else "none")
+        self.title.setText(page["title"])
+        self.text.setPlainText(page.get("text", ""))
+        self.explanation.setPlainText(page.get("explanation", ""))
+        for name in ("prompt", "number", "within", "goal"):
+            getattr(self, name).setText(str(question.get(name, "")))
+        given = [*question.get("choices", ()), *[{}] * MOST_CHOICES]
+        for (text, right, when), choice in zip(self.choices, given, strict=False):
+            text.setText(choice.get("text", ""))
+            right.setChecked(choice.get("right", False))
+            when.setText(choice.get("when", ""))
+        self._start = {name: page[name] for name in ("start", "edits") if name in page}
+        self.start.setText(f"Open at step {page.get('start', 0):,}")
+        self.start.setChecked(True)
+        self.start.setVisible("start" in page)
+        self._list_access(page)
+        self._arrange()
+        self.page = page
+
+    def item(self, name: str) -> QTreeWidgetItem:
+        """By a name such as `setting.learner.discount`."""
+        return self._items[name]
+
+    def _arrange(self) -> None:
+        self.prompt.setVisible(self.kind.value != "none")
+        for kind, part in self._by_kind.items():
+            part.setVisible(kind == self.kind.value)
+        last = max((at for at, (text, *_) in enumerate(self.choices) if text.text()), default=0)
+        for at, parts in enumerate(self.choices):
+            for part in parts:
+                part.setVisible(at <= last + 1)
+
+    def _take(self) -> None:
+        page, kind = self.page, self.kind.value
+        if page is None:
+            return
+        page["title"], page["text"] = self.title.text().strip(), self.text.toPlainText()
+        page["explanation"] = self.explanation.toPlainText()
+        question: dict[str, Any] = {"prompt": self.prompt.text().strip()}
+        if kind == "choice":
+            question["choices"] = [
+                {"text": text.text().strip(), "right": right.isChecked(), "when": when.text().strip()}
+                for text, right, when in self.choices
+                if text.text().strip()
+            ] or [{"text": ""}]
+        elif kind == "number":
+            question["number"] = _number_or_text(self.number.text())
+            question["within"] = _number_or_text(self.within.text() or "0")
+        elif kind == "goal":
+            question["goal"] = self.goal.text().strip() or "?"
+            question["solution"] = (page.get("question") or {}).get("solution", {})
+        page["question"] = None if kind == "none" else question
+        self._arrange()
+        self.edited.emit()
+
+    def _take_start(self, is_on: bool) -> None:
+        if self.page is not None:
+            self.page |= self._start if is_on else {"start": 0, "edits": []}
+            self.edited.emit()
+
+    def _list_access(self, page: dict[str, Any]) -> None:
+        titles = {"setting.*": "Settings"}
+        with contextlib.suppress(InputError):
+            setting_up = {name: page[name] for name in (*BASES, "set") if name in page}
+            setup = validate(Page, {"title": "-", **setting_up}).setups[""]
+            for item in () if "study" in page else keys.settings_of(setup):
+                if item.key not in ("title", "description", "pace"):
+                    titles[f"setting.{item.key}"] = item.about.title
+        if "preset" in page or "experiment" in page:
+            titles["view.*"] = "Views"
+            for name, entry in registry.VIEWS.items():
+                titles[f"view.{name}"] = registry.load(entry.target).title
+        self._items: dict[str, QTreeWidgetItem] = {}
+        self.access.clear()
+        for name, title in (titles | {"action.*": "Buttons"} | _ACTIONS).items():
+            above = name.rpartition(".")[0]
+            parent = self._items.get(above) or self._items.get(f"{above}.*") or self.access
+            self._items[name] = item = QTreeWidgetItem(parent, [title])
+            item.setExpanded(name == "setting.*")
+        del self._items["action.*"]
+        self._show_access(page)
+
+    def _show_access(self, page: dict[str, Any]) -> None:
+        self.access.blockSignals(True)
+        for name, item in self._items.items():
+            for place, field in _COLUMNS.items():
+                is_on = covers(_patterns(page, field), name.removesuffix(".*") + ".?" * ("*" in name))
+                item.setCheckState(place, _ON if is_on else _OFF)
+        self.access.blockSignals(False)
+
+    def _take_access(self, item: QTreeWidgetItem, place: int) -> None:
+        page = self.page
+        name = next((name for name, each in self._items.items() if each is item), None)
+        if page is None or name is None or place not in _COLUMNS:
+            return
+        field = _COLUMNS[place]
+        kept = [each for each in _patterns(page, field) if not covers([name], each.lstrip("!"))]
+        is_on = item.checkState(place) == _ON
+        page[field] = kept if covers(kept, name) == is_on else [*kept, "!" * (not is_on) + name]
+        if field == "hidden":
+            page.pop("views", None)  # they are among the patterns now
+        self._show_access(page)
+        self.edited.emit()
+
+
+def _patterns(page: dict[str, Any], field: str) -> list[str]:
+    views = page.get("views") if field == "hidden" else None
+    only = [] if views is None else ["view.*", *(f"!view.{name}" for name in views)]
+    return [*only, *page.get(field, ())]
+
+
+def _number_or_text(text: str) -> float | str:
+    number = typed_number(text)
+    return text.strip() if math.isnan(number) else number

@@ -1,0 +1,55 @@
+"""A lesson that is being written, as plain data that may not yet be valid."""
+
+import contextlib
+import json
+from pathlib import Path
+from typing import Any
+
+from rlstudio.errors import InputError
+from rlstudio.lessons.files import lesson_from
+from rlstudio.lessons.lesson import Lesson
+from rlstudio.paths import user_folder
+from rlstudio.storage.files import replacing
+
+
+class Draft:
+    def __init__(self) -> None:
+        self.path = user_folder("data") / "lesson-draft.json"
+        self.data = self.blank()
+        self.earlier: list[dict[str, Any]] = []
+        """What `replace` has replaced."""
+        with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+            kept = json.loads(self.path.read_bytes())
+            if all(isinstance(each["title"], str) for each in [kept, *kept["pages"]]):
+                self.data = kept
+
+    @staticmethod
+    def blank() -> dict[str, Any]:
+        return {"title": "", "pages": []}
+
+    @property
+    def pages(self) -> list[dict[str, Any]]:
+        return self.data["pages"]
+
+    def add_page(self, state: dict[str, Any]) -> None:
+        taken = {page["title"] for page in self.pages}
+        titles = (f"Page {number}" for number in range(len(taken) + 1, 2 * len(taken) + 3))
+        self.pages.append({"title": next(each for each in titles if each not in taken), **state})
+
+    def replace(self, data: dict[str, Any]) -> None:
+        self.earlier.append(self.data)
+        self.data = data
+
+    def undo(self) -> None:
+        if self.earlier:
+            self.data = self.earlier.pop()
+
+    def lesson(self) -> Lesson:
+        if not self.data["title"] or not self.pages:
+            raise InputError("Give the lesson a title and at least one page.")
+        return lesson_from(self.data, Path("The lesson"))
+
+    def keep(self) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(self.path) as file:
+            file.write(json.dumps(self.data).encode())
