@@ -18,7 +18,9 @@ def declare(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--lesson", help="the lesson to mark against; by default, those in the folder or built in"
     )
-    parser.add_argument("--out", type=Path, metavar="FILE.csv", help="by default FOLDER/results.csv")
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE.csv", help="by default FOLDER/results.csv"
+    )
     add_environment_file(parser)
     add_json(parser)
 

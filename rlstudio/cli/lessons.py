@@ -51,7 +51,10 @@ def _test(args: argparse.Namespace) -> int:
                 rows[-1] |= trial._asdict()
                 if not args.json:
                     verdict = f"{'holds' if trial.is_sound else 'FAILS'} {trial.held}/{trial.seeds}"
-                    print(f"{verdict:11}  {source}:{number}  {trial.statement}", flush=True)
+                    print(
+                        f"{verdict:11}  {source.removesuffix(f':{only}')}:{number}  {trial.statement}",
+                        flush=True,
+                    )
     if args.json:
         print_json(rows)
     return 0 if all(row["sound"] for row in rows) else 1

@@ -32,4 +32,12 @@ def perform(args: argparse.Namespace) -> None:
     require_writable(args.output)
     from rlstudio.gui.screenshot import take_screenshot
 
-    take_screenshot(args.source, args.output, args.steps, args.size, args.theme, outcome=args.outcome, present=args.present)
+    take_screenshot(
+        args.source,
+        args.output,
+        args.steps,
+        args.size,
+        args.theme,
+        outcome=args.outcome,
+        present=args.present,
+    )

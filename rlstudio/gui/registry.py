@@ -83,7 +83,9 @@ COMMANDS: dict[str, CommandEntry] = {
         "Lesson", "Add this as a page…", "lessons.authoring:add_page", "Ctrl+Shift+A"
     ),
     "lesson.edit": CommandEntry("Lesson", "Lesson editor…", "lessons.authoring:edit_lesson"),
-    "present": CommandEntry("View", "Presenter mode", "lessons.commands:present", "F5", "presentation"),
+    "present": CommandEntry(
+        "View", "Presenter mode", "lessons.commands:present", "F5", "presentation"
+    ),
     "help": CommandEntry("Help", "Help", "lessons.help:show_help", "F1", "circle-question-mark"),
     "about": CommandEntry("Help", "About RL Studio", "about:show_about"),
 }

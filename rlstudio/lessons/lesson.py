@@ -22,7 +22,7 @@ from rlstudio.lessons.question import Claim, Question
 from rlstudio.storage.labs import example_names, read_example
 from rlstudio.storage.presets import preset_names, read_preset
 from rlstudio.studies.files import find_study, study_names
-from rlstudio.studies.study import Study, _dotted as dotted
+from rlstudio.studies.study import Study, dotted
 
 MOST_PAGES, MOST_RUNS = 200, 4
 BASES = ("preset", "experiment", "lab", "study")
@@ -88,7 +88,8 @@ class Page(Changing):
     def setups(self) -> dict[str, Setup]:
         """By the name of each run. A page without variants has one, whose name is empty."""
         with _field("set"):
-            base = with_changes(self._base(), self.set)
+            # A preset's description would give the answer away.
+            base = with_changes(self._base(), {"description": ""} | self.set)
         found = {}
         for at, variant in enumerate(self.runs):
             with _field(f"runs.{at}.set"):
@@ -111,7 +112,7 @@ class Page(Changing):
 
     def lock_patterns(self) -> list[str]:
         """A setting that is hidden is locked too."""
-        offered = [f"!setting.{key}" for key in self.controls or ()]
+        offered = [f"!setting.{key}" for key in (*(self.controls or ()), "pace")]
         form = [] if self.controls is None else ["setting.*", *offered]
         hidden = [name for name in self.hidden if name.removeprefix("!").startswith("setting.")]
         return [*form, *hidden, *self.locked]

@@ -84,7 +84,9 @@ def try_page(page: Page, seeds: int) -> list[Trial]:
     if question and solution:
         goal, untouched = formula(question.goal), _play_seeds(page, seeds, {})
         trials.append(trial("The solution meets the goal.", [goal.holds(x) for x in played]))
-        trials.append(trial("The page as it opens does not.", [not goal.holds(x) for x in untouched]))
+        trials.append(
+            trial("The page as it opens does not.", [not goal.holds(x) for x in untouched])
+        )
     return trials
 
 
@@ -92,6 +94,9 @@ def _play_seeds(page: Page, seeds: int, changes: dict[str, object]) -> list[Read
     """A study has seeds of its own, and is played once."""
     seeded = [{}] if page.study else [{"seed": seed} for seed in range(seeds)]
     return [
-        {name: play(page, name, with_changes(setup, changes | seed)) for name, setup in page.setups.items()}
+        {
+            name: play(page, name, with_changes(setup, changes | seed))
+            for name, setup in page.setups.items()
+        }
         for seed in seeded
     ]

@@ -10,7 +10,7 @@ from pydantic import field_validator, model_validator
 from rlstudio.errors import InputError
 from rlstudio.experiment.setting import Section, setting
 from rlstudio.lessons.formula import Readings, formula, shown
-from rlstudio.studies.study import _dotted as dotted
+from rlstudio.studies.study import dotted
 
 MOST_ANSWER_CHARACTERS, MOST_CHOICES = 5000, 6
 Mark = Literal["right", "wrong", "unanswered", "not run", "unmarked"]

@@ -127,7 +127,10 @@ class Notebook:
         return Notebook(self.lesson, self.folder)
 
     def hand_in(self, path: Path) -> None:
-        with replacing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, True, 1) as zipped:
+        with (
+            replacing(path) as file,
+            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, True, 1) as zipped,
+        ):
             zipped.writestr(MANIFEST, self.work.model_dump_json(indent=1))
             for page in self.lesson.pages:
                 for name in (run_file(page, run) for run in self.on(page).runs):
@@ -182,7 +185,9 @@ class HandIn:
             raise
         except (OSError, *DAMAGE) as error:
             cause = str(error).partition("\n")[0][:200]
-            raise InputError(f"{self.path.name} is damaged, or is not a hand-in ({cause})") from None
+            raise InputError(
+                f"{self.path.name} is damaged, or is not a hand-in ({cause})"
+            ) from None
 
 
 def _asks_the_same(page: Page, earlier: dict[str, Page]) -> bool:

@@ -12,7 +12,6 @@ from rlstudio.models.rows import Rows
 from rlstudio.replay.memory import Memory
 from rlstudio.rules.transitions import Transitions
 
-
 BYTES_PER_FRAME = 16
 """Beside its pixels."""
 

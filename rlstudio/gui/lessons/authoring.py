@@ -91,7 +91,9 @@ class LessonEditor(QDialog):
             raise InputError(f"{path.name} was not saved: end its name in {SUFFIX}")
         lesson = self.draft.lesson()
         write_lesson(lesson.hand_out() if for_students else lesson, path)
-        hint = " Save your own copy too, to mark with." * (for_students and lesson.hand_out() != lesson)
+        hint = " Save your own copy too, to mark with." * (
+            for_students and lesson.hand_out() != lesson
+        )
         self._say(f"Saved {path.name}.{hint}")
 
     def _add(self, state: dict[str, Any]) -> None:

@@ -106,7 +106,6 @@ class Classroom(QObject):
 
     def _show(self, notebook: Notebook, index: int, following: str) -> None:
         self._following = following
-        self.reader.close()
         self.reader.open(notebook, index)
         self.window.set_dock(self.panel)
 

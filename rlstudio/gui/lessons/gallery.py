@@ -6,7 +6,15 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QKeyEvent, QPainter, QPainterPath, QPaintEvent, QPen, QPixmap, QResizeEvent
+from PySide6.QtGui import (
+    QKeyEvent,
+    QPainter,
+    QPainterPath,
+    QPaintEvent,
+    QPen,
+    QPixmap,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QAbstractButton, QGridLayout, QLineEdit, QScrollArea, QWidget
 
 from rlstudio.gui.naming import experiment_title
@@ -127,7 +135,13 @@ class Gallery(QWidget):
             tile.setParent(content)
             tile.clicked.connect(lambda _=False, source=source: window.open(source))
         hint = Label("Lessons guide you. Presets are experiments, ready to play.", "muted")
-        self.setLayout(column(row(Label("Gallery", "title"), hint, None, self.search, spacing=L), self.scroll_area, margin=S))
+        self.setLayout(
+            column(
+                row(Label("Gallery", "title"), hint, None, self.search, spacing=L),
+                self.scroll_area,
+                margin=S,
+            )
+        )
         themes.changed.connect(self._arrange)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

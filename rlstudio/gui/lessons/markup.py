@@ -58,7 +58,9 @@ def inline(text: str) -> str:
         return "\0"
 
     marked = html.escape(_MATHS.sub(set_aside, text.replace("\0", "")), quote=False)
-    marked = re.sub(r"\*\*([^*]+)\*\*", r"<b>\1</b>", marked.replace("\\$", "$"))
+    marked = re.sub(
+        r"\*\*([^*]+)\*\*", r'<span style="font-weight: 600">\1</span>', marked.replace("\\$", "$")
+    )
     marked = re.sub(r"(?<!\w)\*(?!\s)([^*]+)(?<!\s)\*", r"<i>\1</i>", marked)
     waiting = iter(formulas)
     return re.sub("\0", lambda _: next(waiting), marked)

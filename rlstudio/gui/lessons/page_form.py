@@ -63,7 +63,9 @@ class PageForm(QWidget):
         super().__init__()
         self.page: dict[str, Any] | None = None
         self.title = _line("Page title", "The page's title")
-        self.text = _box("Text", r"A few sentences, with **bold** and maths such as $\gamma = 0.9$.")
+        self.text = _box(
+            "Text", r"A few sentences, with **bold** and maths such as $\gamma = 0.9$."
+        )
         self.explanation = _box("Explanation", "The explanation, shown after the answer.")
         self.explanation.setMaximumHeight(theme().px(56))
         self.kind = Segmented(_KINDS)
@@ -165,7 +167,11 @@ class PageForm(QWidget):
         question: dict[str, Any] = {"prompt": self.prompt.text().strip()}
         if kind == "choice":
             question["choices"] = [
-                {"text": text.text().strip(), "right": right.isChecked(), "when": when.text().strip()}
+                {
+                    "text": text.text().strip(),
+                    "right": right.isChecked(),
+                    "when": when.text().strip(),
+                }
                 for text, right, when in self.choices
                 if text.text().strip()
             ] or [{"text": ""}]
@@ -210,7 +216,9 @@ class PageForm(QWidget):
         self.access.blockSignals(True)
         for name, item in self._items.items():
             for place, field in _COLUMNS.items():
-                is_on = covers(_patterns(page, field), name.removesuffix(".*") + ".?" * ("*" in name))
+                is_on = covers(
+                    _patterns(page, field), name.removesuffix(".*") + ".?" * ("*" in name)
+                )
                 item.setCheckState(place, _ON if is_on else _OFF)
         self.access.blockSignals(False)
 

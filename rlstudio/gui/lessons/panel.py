@@ -30,7 +30,9 @@ class LessonPanel(Card):
         self.contents = Button("…", role="link", tip="Pages")
         self.contents.setMenu(QMenu(self))
         self.contents.menu().aboutToShow.connect(self._fill_contents)
-        self.leave = Button("", classroom.close_lesson, icon="x", role="quiet", tip="Close the lesson")
+        self.leave = Button(
+            "", classroom.close_lesson, icon="x", role="quiet", tip="Close the lesson"
+        )
         self.header.setContentsMargins(M + XS, XS, XS, 0)
         self.header.addWidget(self.name, 1)
         self.header.addWidget(self.contents)
@@ -81,7 +83,7 @@ class LessonPanel(Card):
         self.outcome, self._shows_outcome = Outcome(reader), False
         parts = [Divider() if self.question else None, self.question, self.controls, self.runs]
         layout = column(
-            column(Label(page.title, "title", wrap=True), Prose(page.text, paragraphs=True), spacing=0),
+            column(Label(page.title, "title", wrap=True), Prose(page.text, paragraphs=True)),
             *filter(None, parts),
             self.outcome,
             row(*self.extras.values(), None),

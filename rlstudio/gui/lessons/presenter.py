@@ -37,10 +37,11 @@ class Presenter(QObject):
             "Esc": self.stop,
             "V": self.choose_views,
         }
-        self._shortcuts = [QShortcut(self.window, enabled=False) for _ in bindings]
+        self._shortcuts = [QShortcut(self.window) for _ in bindings]
         for shortcut, (keys, act) in zip(self._shortcuts, bindings.items(), strict=True):
             shortcut.setKeys(QKeySequence.listFromString(keys))
             shortcut.activated.connect(act)
+            shortcut.setEnabled(False)
 
     def toggle(self) -> None:
         (self.stop if self.is_on else self.start)()
@@ -52,7 +53,9 @@ class Presenter(QObject):
         self.views = {host.tabs.value for place, host in hosts.items() if place != "timeline"}
         self._switch(True)
         room = window.screen().size() if full_screen else window.size()
-        window.set_theme("presenter", round(max(min(room.height() / LINES, room.width() / WIDTH), 1), 2))
+        window.set_theme(
+            "presenter", round(max(min(room.height() / LINES, room.width() / WIDTH), 1), 2)
+        )
         if full_screen:
             window.showFullScreen()
         window.centralWidget().setFocus()
@@ -69,7 +72,11 @@ class Presenter(QObject):
         if not self.is_on:
             return []
         if self.classroom.reader.is_open:
-            return [*_CHROME, "panel.bar"] if self.classroom.reader.page.controls is not None else [*_CHROME[:1], *_CHROME[2:]]
+            return (
+                [*_CHROME, "panel.bar"]
+                if self.classroom.reader.page.controls is not None
+                else [*_CHROME[:1], *_CHROME[2:]]
+            )
         chosen = [f"!view.{name}" for name in self.views]
         settings = ["!panel.settings"] * self.shows_settings
         return [*_CHROME, *settings, "plot.loss", "plot.exploration", "view.*", *chosen]

@@ -74,7 +74,8 @@ class Reader(QObject):
         return "reveal" if page.question and page.question.can_be_marked else "next"
 
     def open(self, notebook: Notebook, index: int) -> None:
-        self.notebook, self.is_open = notebook, True
+        self.close()
+        self.notebook = notebook
         self.show(index)
 
     def close(self) -> None:
@@ -92,6 +93,7 @@ class Reader(QObject):
         self.stage, self.run = self._stages[page.workspace], next(iter(page.setups))
         self.window.show_workspace(page.workspace)
         self.window.notice.hide()
+        self.window.status.say("")
         self.stage.open(page, self._last_attempt() or page.setups[self.run])
         self.stage.clear_ghosts()
         self.is_open = True
@@ -203,7 +205,9 @@ class Reader(QObject):
 
         self._is_reading = True
         try:
-            self.stage.read(page, name, keep_run, partial(told, to_data(self.stage.setup)), self._fail)
+            self.stage.read(
+                page, name, keep_run, partial(told, to_data(self.stage.setup)), self._fail
+            )
         except InputError as error:
             self._fail(error)
 

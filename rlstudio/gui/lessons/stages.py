@@ -179,8 +179,7 @@ class LabStage(Stage):
         self.document.play()
 
     def hurry(self) -> None:
-        if self.document.experiment.bench != "steps":
-            self.workspace.commands["speed.max"]()
+        self.workspace.commands["speed.max"]()
 
     def read(self, page: Page, name: str, keep: Keep, told: Told, failed: Failed) -> None:
         reason = page.objection(name, self.setup)

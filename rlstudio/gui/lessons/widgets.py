@@ -30,9 +30,9 @@ class Prose(QLabel):
 
     def __init__(self, text: str, *, bold: bool = False, paragraphs: bool = False) -> None:
         super().__init__(wordWrap=True, textFormat=Qt.TextFormat.RichText)
-        body = rich(text) if paragraphs else inline(text)
-        gap = theme().px(S)
-        self.setText(f"<style>p, table {{ margin: {gap}px 0 0 0 }}</style>{body}")
+        body = rich(text) if paragraphs else f"<p>{inline(text)}</p>"
+        style = f"p, table {{ margin: {theme().px(S)}px 0 0 0 }} p, td {{ line-height: 112% }}"
+        self.setText(f"<style>{style}</style>{body}")
         self.setStyleSheet(f"font-size: {theme().px(14)}px; font-weight: {600 if bold else 400}")
         self.setAccessibleName(spoken(text))
         # A long formula is cut, and does not widen the panel.
@@ -215,6 +215,10 @@ class Outcome(QWidget):
         return [
             ("check", "muted", filled(claim.says, readings))
             if formula(claim.holds).holds(readings)
-            else ("triangle-alert", "warning", f"Expected, but not so in this run: {filled(claim.says, readings)}")
+            else (
+                "triangle-alert",
+                "warning",
+                f"Expected, but not so in this run: {filled(claim.says, readings)}",
+            )
             for claim in page.claims
         ]
