@@ -80,4 +80,4 @@ if __name__ == "__main__":
         app = QApplication([])
         apply_theme("light")
         views()
-    remedies(range(100, 100 + count))
+    remedies(range(200, 200 + count))

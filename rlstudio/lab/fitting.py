@@ -96,7 +96,8 @@ class Fitting:
             self.batch = self._draw(training.batch_size)
             self._rows.observations[:] = dataset.inputs[self.batch]
             targets = dataset.targets[self.batch]
-            least_squares_update(self.network, self._rows, targets, training.learning_rate)
+            rate = (self.stage and training.pretraining_rate) or training.learning_rate
+            least_squares_update(self.network, self._rows, targets, rate)
             self.updates += 1
             if self.updates % self._record_every == 0:
                 self._record()

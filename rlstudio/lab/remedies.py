@@ -1,6 +1,7 @@
 """The Remedies bench: a deep stack beside four cures for its vanishing gradients.
 
-All five get the same data, batches, optimiser, learning rate and number of updates.
+All five get the same data, batches, optimiser and number of updates, and the same learning rate
+whenever the whole stack is trained.
 """
 
 from typing import Any, NamedTuple

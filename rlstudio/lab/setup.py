@@ -163,6 +163,15 @@ class Training(Section):
         le=10**6,
         when=_trains,
     )
+    pretraining_rate: float | None = setting(
+        None,
+        "Its rate",
+        "The learning rate while pre-training, where it differs: one layer can take longer steps.",
+        ge=1e-5,
+        le=10,
+        log=True,
+        when=lambda s: s.bench == "remedies" or (_trains(s) and s.training.pretraining > 0),
+    )
 
 
 class LabSetup(Section):

@@ -81,6 +81,9 @@ def test_gradients_vanish_in_ten_sigmoid_layers_and_each_remedy_trains():
     assert list(errors) == ["relu", "batch_norm", "skip", "pretraining"]
     assert max(errors.values()) < 0.25
 
+    boldly = {"training.learning_rate": bench.setup.training.pretraining_rate, "bench": "fit"}
+    assert trained("vanishing-gradients", boldly).errors()[0] > 0.99 * flat
+
 
 def test_more_units_fit_better_and_their_shares_add_up_to_the_fit():
     few, many = (trained("universal-approximation", {"model.layers.0.units": n}) for n in (1, 16))

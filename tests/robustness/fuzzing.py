@@ -15,7 +15,11 @@ from setups import SETUPS, make_setup
 from rlstudio import InputError, load
 from rlstudio.engine.summary import summary
 from rlstudio.experiment.experiment import Experiment
+from rlstudio.lab.benches import open_bench
+from rlstudio.lab.setup import LabSetup
 from rlstudio.paths import resource
+from rlstudio.storage.labs import example_names, read_lab
+from rlstudio.storage.points import read_columns
 from rlstudio.storage.transitions import read_transitions
 from rlstudio.studies.conditions import conditions_of
 from rlstudio.studies.files import read_study, study_names, study_text
@@ -120,12 +124,30 @@ def fuzz_saved_run(rng, folder):
     exercise(path)
 
 
+def fuzz_lab_setup(rng, folder):
+    text = resource("lab", f"{rng.choice(example_names())}.rllab").read_text(encoding="utf-8")
+    (folder / "fuzzed.rllab").write_text(mutated_text(text, rng), encoding="utf-8")
+    bench = open_bench(read_lab(folder / "fuzzed.rllab"))
+    bench.advance(9)
+    bench.report()
+
+
+def fuzz_lab_table(rng, folder):
+    text = "age,pay\n21.5,1200\n30,-2e3\n44,7\n".replace(",", rng.choice(",;\t"))
+    (folder / "fuzzed.csv").write_text(mutated_text(text, rng), encoding="utf-8")
+    columns = read_columns(folder / "fuzzed.csv")
+    data = {"name": "table", "points": columns.points(*list(columns.names)[:2])}
+    open_bench(LabSetup().changed({"data": data})).report()
+
+
 FUZZERS = {
     "maps": fuzz_map,
     "MDP tables": fuzz_mdp_table,
     "experiments": fuzz_experiment,
     "studies": fuzz_study,
     "saved runs": fuzz_saved_run,
+    "Lab setups": fuzz_lab_setup,
+    "Lab tables": fuzz_lab_table,
 }
 
 

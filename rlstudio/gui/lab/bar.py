@@ -38,8 +38,8 @@ class LabBar(QWidget):
         speed = row(self.speed, self.speed_label, margin=XS)
         self.setLayout(row(self.picker, row(*buttons, speed, spacing=XS)))
         for signal in (document.state_changed, document.restrictions.changed, themes.changed):
-            signal.connect(self._refresh)
-        self._refresh()
+            signal.connect(self.refresh)
+        self.refresh()
 
     def change_speed(self, notches: int) -> None:
         self.speed.setValue(self.speed.value() + notches)
@@ -59,7 +59,7 @@ class LabBar(QWidget):
             menu.addAction("As you last left it", lambda: window.open(last_lab()))
         return menu
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
         document, px = self.document, theme().px
         setup, restrictions = document.experiment, document.restrictions
         is_roomy = self.window().width() >= px(1200) or self.parent() is None

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QFileDialog, QProgressBar, QSizePolicy, QStackedWidget, QWidget
 
 from rlstudio.errors import InputError
@@ -104,6 +104,9 @@ class LabWorkspace(QWidget):
             self.document.held.path = path
             self._window.preferences.note_recent(path)
             self._window.status.say(f"Saved {path.name}")
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.bar.refresh()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.bar.show()

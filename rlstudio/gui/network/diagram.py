@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 BACKDROP_SECONDS = 0.15
 """Weights change slowly and cost the most to draw, so they are drawn less often than units."""
+RESPONSES_SECONDS = 0.05
+"""Units that show their whole response change with the weights, and are drawn with them."""
 
 
 class Control(NamedTuple):
@@ -68,7 +70,8 @@ class Diagram(QWidget):
 
     def show_picture(self, picture: Picture) -> None:
         before, self.picture = self.picture, picture
-        wait = self._drawn_at + BACKDROP_SECONDS - time.perf_counter()
+        period = RESPONSES_SECONDS if picture.grid else BACKDROP_SECONDS
+        wait = self._drawn_at + period - time.perf_counter()
         if not before or [c.plan for c in before.columns] != [c.plan for c in picture.columns]:
             self.hovered, self._placed_for, wait = None, None, 0
         if wait <= 0:
