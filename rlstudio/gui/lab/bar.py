@@ -26,7 +26,7 @@ class LabBar(QWidget):
         self.picker = Button("…", role="picker")
         self.picker.setMenu(self._examples(window))
         self.reset = CommandButton(commands["reset"], "rotate-ccw", "Reset")
-        self.back = Button("Back", document.back, icon="step-back", role="quiet")
+        self.back = Button("Back", document.back, icon="step-back", role="quiet", tip="Back")
         self.play = CommandButton(commands["play"], "play", "Play", "primary")
         self.step = CommandButton(commands["step"], "step-forward", "Step")
         self.epoch = Button("Epoch", document.epoch, icon="skip-forward", role="quiet")
@@ -70,6 +70,9 @@ class LabBar(QWidget):
         )
         self.picker.setText("\N{EM SPACE}" + shown.replace("&", "&&"))
         describe(self.picker, f"Examples. Open now: {title}")
+        names = {self.reset: "Reset", self.back: "Back", self.step: "Step", self.epoch: "Epoch"}
+        for button, name in names.items():
+            button.setText(name if is_roomy else "")
         self.play.setText("Pause" if document.playing else "Play")
         self.play.set_icon("pause" if document.playing else "play")
         self.play.setFixedWidth(px(92))

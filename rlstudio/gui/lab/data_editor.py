@@ -32,13 +32,14 @@ class DataEditor(SettingEditor):
         self.choices.chosen.connect(self._choose)
         self.setLayout(row(self.choices))
         self.below = QWidget()
-        line = row(Label("x", "muted"), self.across, Label("y", "muted"), self.up, spacing=XS)
-        for place, (picker, name) in enumerate(((self.across, "Input"), (self.up, "Target"))):
-            describe(picker, f"{name} column")
+        lines = []
+        for picker, name in ((self.across, "x"), (self.up, "y")):
+            describe(picker, f"The column for {name}")
             picker.chosen.connect(self._take_columns)
-            line.setStretch(2 * place + 1, 1)
+            lines.append(row(Label(name, "muted"), picker))
+            lines[-1].setStretch(1, 1)
         self.left_out = Label(role="small", wrap=True)
-        self.below.setLayout(column(line, self.left_out, spacing=XS))
+        self.below.setLayout(column(*lines, self.left_out, spacing=XS))
         self._columns: Columns | None = None
         self._name = ""
 

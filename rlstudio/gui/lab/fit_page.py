@@ -31,7 +31,7 @@ _ERRORS = Panel(
     "Error",
     "The mean squared error on the examples that are trained on, and on those held out. "
     "Where the first falls and the second rises, the network is overfitting.",
-    (Line("training", 0, "training"), Line("held out", 1, "held out")),
+    (Line("training", 0, "train"), Line("held out", 1, "held out")),
     log=True,
 )
 
@@ -48,6 +48,7 @@ class FitPage(QWidget):
         self.plot, self.errors = FitPlot(), ErrorsChart(_ERRORS)
         self.plot.drawn.connect(self._draw)
         self.progress, self.key = ElidedLabel(role="small"), ElidedLabel(role="caption")
+        describe(self.key, "Key", "For classes, also the share that is classified rightly.")
         self.shares, self.shares_label = Switch(), Label("Each unit's share", "small")
         describe(self.shares, "Each unit's share", _SHARES_HELP)
         self.shares.clicked.connect(self._show_again)
@@ -62,7 +63,7 @@ class FitPage(QWidget):
         right.addWidget(fit, 9)
         right.addWidget(errors, 5)
         layout = row(network, right)
-        layout.setStretch(0, 7)
+        layout.setStretch(0, 6)
         layout.setStretch(1, 5)
         self.setLayout(layout)
         for card in (network, fit, errors):
@@ -142,7 +143,7 @@ _SHARES_HELP = (
 
 
 def _accuracy(share: float) -> str:
-    return "" if np.isnan(share) else f", {share:.0%} right"
+    return "" if np.isnan(share) else f" {share:.0%}"
 
 
 def _name(report: FitReport) -> str:

@@ -131,7 +131,8 @@ class FitPlot(QWidget):
             if self._has_axes:
                 self._paint_axes(painter, box, report)
             painter.setClipRect(box.adjusted(-4, -4, 4, 4))
-            size = tokens.px(7 if self._has_axes and len(placed) <= 600 else 5)
+            is_roomy = self._has_axes and len(placed) <= 600
+            size = min(max(box.height() / (36 if is_roomy else 52), 5), 12)
             held_out = np.arange(data.trained, len(placed))[: MOST_POINTS_DRAWN * self._has_axes]
             for part in (held_out, np.arange(data.trained)[:MOST_POINTS_DRAWN]):
                 is_high = data.targets[part] > (data.boundary or 0)
@@ -157,7 +158,7 @@ class FitPlot(QWidget):
         for level in (-1, 0, 1):
             x = box.center().x() + level * box.width() / 2
             y = box.center().y() - level * box.height() / 2 / (1 if self.is_plane else HEIGHT)
-            across, up = (number(c + level * r, 3) for c, r in (data.x_scale, data.y_scale))
+            across, up = (_tick(*scale, level) for scale in (data.x_scale, data.y_scale))
             write(painter, around(QPointF(x, box.bottom() + px(10)), px(70), px(14)), across)
             write(painter, QRectF(box.left() - px(60), y - S, px(60) - S, 2 * S), up, align=RIGHT)
             if not self.is_plane:
@@ -167,6 +168,11 @@ class FitPlot(QWidget):
         write(painter, QRectF(box.left(), box.bottom() + px(17), box.width(), px(14)), x_name)
         side = QRectF(box.left() - px(47), box.top(), px(14), box.height() * 0.62)
         write_upward(painter, side, y_name)
+
+
+def _tick(centre: float, reach: float, level: int) -> str:
+    """With enough digits to tell the ends of the axis apart."""
+    return number(centre + level * reach, 3 + int(np.log10(max(abs(centre) / reach, 1))))
 
 
 def _paint_curve(painter: QPainter, box: QRectF, values: np.ndarray, pen: QPen) -> None:

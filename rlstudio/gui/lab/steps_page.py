@@ -140,8 +140,11 @@ class PassDiagram(QWidget):
                 texts.append(f"{long} {figure(numbers.gradients[name][j, i])}")
             painter.setFont(tokens.font(size))
             width = max(map(painter.fontMetrics().horizontalAdvance, texts)) + px(12)
-            along = min(0.74, 1 - (width / 2 + 2) / line.dx()) if is_crowded else 0.5
-            box = around(line.pointAt(along), width, step * len(texts) + px(4))
+            # Three quarters of the way along, the edges between two layers are evenly spaced.
+            box = around(
+                line.pointAt(0.75 if is_crowded else 0.5), width, step * len(texts) + px(3)
+            )
+            box.moveRight(min(box.right(), line.x2() - 2) if is_crowded else box.right())
             is_new = kind == "update" or (active == index and token)
             painter.setPen(QPen(tokens.color(token if is_new else "border"), 1))
             painter.setBrush(tokens.color("surface"))

@@ -38,6 +38,10 @@ def paint_card(
     card.moveTop(
         max(1, min(unit.center().y() - card.height() / 2, within.height() - card.height() - 1))
     )
+    if card.intersects(unit):
+        is_above = unit.center().y() > within.center().y()
+        card.moveTop(max(1, unit.top() - S - card.height()) if is_above else unit.bottom() + S)
+        card.moveBottom(min(card.bottom(), within.bottom() - 1))
     painter.setPen(QPen(tokens.color("faint"), 1))
     painter.setBrush(tokens.color("surface"))
     painter.drawRoundedRect(card, 8, 8)

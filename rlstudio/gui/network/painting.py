@@ -122,7 +122,8 @@ def paint_health(painter: QPainter, placing: Placing, picture: Picture) -> None:
     chart = placing.footer.adjusted(0, px(4), 0, -px(17))
     chart.setLeft(lanes[0].x + placing.gap / 2)
     chart.setRight(min(lanes[-1].x + placing.gap / 2, placing.width))
-    heading = QRectF(0, chart.top(), chart.left() - px(30), chart.height())
+    heading = QRectF(0, chart.top(), chart.left() - XS, chart.height())
+    heading.adjust(0, 0, -px(26) * (heading.width() > px(80)), 0)
     write(painter, heading, "Gradient", align=RIGHT)
     sizes = picture.gradient_sizes
     sizes = np.zeros(len(lanes) - 1) if sizes is None else np.nan_to_num(sizes, posinf=1e30)
