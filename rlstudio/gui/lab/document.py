@@ -187,7 +187,7 @@ class LabDocument(QObject):
     def _push(self, setup: LabSetup, held: Held, action: str, gesture: str = "") -> None:
         self.history.push(Version(setup, held, action, gesture))  # type: ignore[arg-type]
         for old in self._all_held()[BENCHES_IN_MEMORY:]:
-            old.bench = old.report = None
+            old.bench, old.report, old.steps = None, None, 0
         self._show()
 
     def _show(self) -> None:
