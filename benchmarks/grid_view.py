@@ -50,13 +50,15 @@ def slippery_grid(side: int) -> Experiment:
 
 def report(title: str, move: Callable[[int], object], times: int = MOVES) -> None:
     """From the event to the finished picture."""
-    taken = []
+    taken, busy = [], time.thread_time()
     for count in range(times):
         began = time.perf_counter()
         move(count)
         application().processEvents()
         taken.append(1000 * (time.perf_counter() - began))
-    print(f"  {title}: median {np.median(taken):.1f} ms, worst {max(taken):.1f} ms", flush=True)
+    busy = 1000 * (time.thread_time() - busy) / times
+    figures = f"median {np.median(taken):.1f} ms, worst {max(taken):.1f} ms, CPU {busy:.1f} ms"
+    print(f"  {title}: {figures}", flush=True)
 
 
 def handle_grid(side: int) -> None:
@@ -72,7 +74,9 @@ def handle_grid(side: int) -> None:
 
     def drag(button: Qt.MouseButton, title: str) -> None:
         QTest.mousePress(canvas, button, pos=middle)
-        report(title, lambda n: QTest.mouseMove(canvas, middle + QPoint(2 * n + 6, n)))
+        report(
+            title, lambda n: QTest.mouseMove(canvas, middle + QPoint(40 * (n % 2) + 2 * n + 6, n))
+        )
         report("  and letting go", lambda _: QTest.mouseRelease(canvas, button), times=1)
         window.settle()
 

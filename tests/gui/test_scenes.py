@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, QSize, Qt
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QFileDialog
 
 import rlstudio
 from rlstudio.gui.scenes.marks import Marks
@@ -116,14 +116,14 @@ def test_fast_training_shows_the_policy_on_a_copy_and_leaves_the_run_alone(open_
     view, document = window.reveal("view.world"), window.document
     document.set_speed(5000)
     document.play()
-    qtbot.waitUntil(lambda: "real time" in view.caption.text(), timeout=30_000)
+    qtbot.waitUntil(lambda: "real time" in view.status, timeout=30_000)
     qtbot.waitUntil(lambda: document.snapshot.steps > 2000, timeout=30_000)
     document.pause()
     window.settle()
     alone = rlstudio.load("cartpole-table")
     alone.advance(document.snapshot.steps)
     assert np.array_equal(view.canvas.picture.pose, alone.snapshot().pose)
-    assert "real time" not in view.caption.text()
+    assert "real time" not in view.status
 
 
 def test_the_values_shown_are_those_that_the_choice_was_made_from(open_window):
@@ -173,7 +173,7 @@ def test_a_held_key_drives_a_world_that_runs_in_real_time(open_window, click, qt
     view = window.reveal("view.world")
     click(view.modes.buttons["play"])
     window.settle()
-    assert "← left" in view.caption.text()
+    assert "← left" in view.status
     qtbot.keyPress(view.canvas, Qt.Key.Key_Right)
     qtbot.waitUntil(lambda: view.canvas.picture.over, timeout=30_000)
     _, velocity, angle, _, _ = view.canvas.picture.pose
@@ -217,3 +217,40 @@ def test_the_table_lists_each_state_and_no_wall(open_window):
     listed = {rows.index(at, 0).data(): rows.index(at, 1).data() for at in range(rows.rowCount())}
     assert "1,1" not in listed
     assert (listed["0,0"], listed["2,3"]) == ("0.8516", "0.4279")
+
+
+BROKEN_PICTURE = """
+import gymnasium
+
+class Smudged(gymnasium.Env):
+    metadata = {"render_modes": ["rgb_array"]}
+    observation_space = gymnasium.spaces.Discrete(2)
+    action_space = gymnasium.spaces.Discrete(2)
+
+    def __init__(self, render_mode=None):
+        self.render_mode = render_mode
+
+    def reset(self, seed=None, options=None):
+        return 0, {}
+
+    def step(self, action):
+        return 1, 1.0, True, False, {}
+
+    def render(self):
+        raise RuntimeError("out of ink")
+"""
+
+
+def test_a_world_that_cannot_draw_itself_says_why_and_still_trains(
+    window, qtbot, tmp_path, monkeypatch
+):
+    file = tmp_path / "smudged.py"
+    file.write_text(BROKEN_PICTURE)
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(file), ""))
+    window.commands["load-environment"].trigger()
+    qtbot.waitUntil(window.notice.isVisible, timeout=30_000)
+    assert "smudged.py" in window.notice.details.toPlainText()
+    assert "out of ink" in window.notice.details.toPlainText()
+    window.document.step(10)
+    window.settle()
+    assert window.document.snapshot.episodes == 10

@@ -5,8 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from rlstudio.experiment.grid import FLOOR, MOVES, START, WALL, Cell, Grid, Place
 
 TOOLS = {
@@ -56,10 +54,7 @@ def stroked(grid: Grid, brush: Brush, path: Sequence[Place]) -> Grid:
         return grid.painted([first], _changed(grid.cell(*first), jump=jump))
     if tool == "start":
         if not brush.adds:
-            plain = {x: cell.model_copy(update={"start": False}) for x, cell in grid.used.items()}
-            for letter in (x for x, cell in grid.used.items() if cell.start):
-                places = np.argwhere(np.array(list(map(list, grid.letters))) == letter)
-                grid = grid.painted(map(tuple, places.tolist()), plain[letter])
+            grid = _without_starts(grid)
         return grid.painted(path if brush.adds else [last], START)
     if tool == "wall" and grid.cell(*first).wall:
         return grid.painted([place for place in path if grid.cell(*place).wall], FLOOR)
@@ -71,6 +66,20 @@ def stroked(grid: Grid, brush: Brush, path: Sequence[Place]) -> Grid:
         is_in_the_way = cell.wall if tool == "wind" else cell.start or cell.terminal
         if not (is_in_the_way and tool in ("wall", "wind") and len(path) > 1):
             grid = grid.painted(places, _brushed(cell, brush))
+    return grid
+
+
+def _without_starts(grid: Grid) -> Grid:
+    for letter, cell in list(grid.used.items()):
+        if cell.start:
+            places = [
+                (r, c)
+                for r, row in enumerate(grid.letters)
+                if letter in row
+                for c, x in enumerate(row)
+                if x == letter
+            ]
+            grid = grid.painted(places, _changed(cell, start=False))
     return grid
 
 

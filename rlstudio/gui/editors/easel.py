@@ -41,7 +41,7 @@ class Easel(SceneCanvas):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
-        place = self.scene and self.scene.place_at(event.position())
+        place = self.scene.place_at(event.position()) if self.scene else None
         if place != self._hovered:
             self._hovered = place
             self.update()

@@ -58,7 +58,8 @@ class GridEditor(DraftEditor[Grid]):
             _line("Size", self.rows, Label("×", "small"), self.columns),
             _line("Slip", self.slip),
         ]
-        palette = QGridLayout(spacing=2)
+        palette = QGridLayout()
+        palette.setSpacing(2)
         for at, (name, button) in enumerate(self.tools.items()):
             button.setCheckable(True)
             button.clicked.connect(lambda _=False, name=name: self.choose(name))

@@ -122,7 +122,7 @@ class Sheet(QTableView):
             text = "".join("\t".join(x[part.left() : part.right() + 1]) + "\n" for x in lines)
             QApplication.clipboard().setText(text)
         elif event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
-            for part in ranges:
+            for part in map(ranges.at, range(ranges.count())):
                 rows = written(rows, part.top(), part.left(), [[""] * part.width()] * part.height())
             self.cells.typed.emit(tuple(filter(any, rows)))
         else:

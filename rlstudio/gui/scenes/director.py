@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 Mode = Literal["training", "watch", "play"]
 FRAME_MILLISECONDS = 30
-FASTEST_FOLLOWED = 60
+FASTEST_FOLLOWED = 120
 """Steps a second that the eye can follow."""
 FASTEST_PLAYED = 20
 REST_SECONDS = 0.6
@@ -140,9 +140,7 @@ class Director(QObject):
         if not snapshot:
             return
         picture = Picture.of_snapshot(snapshot, self._before)
-        if self.mode == "play":
-            picture = picture.but(choice="yours")
-            self._is_rolling = self._is_rolling and not picture.over
+        self._is_rolling = self._is_rolling and not picture.over
         if glides and picture.layout.table and (self.document.speed or 0) < 2 / GLIDE_SECONDS:
             picture, self._moved_at = picture.but(progress=0.0), time.perf_counter()
         if picture.environment.entry.scene == "frames" or len(picture.layout.shape) > 1:

@@ -88,7 +88,7 @@ class GraphScene(Scene):
         if shading is not picture.overlay and not self.shows("values", picture):
             shading = None
         values = shading.values if shading else np.full(len(self._places), np.nan)
-        scale = Scale.of(values, shading and shading.limit)
+        scale = Scale.of(values, shading.limit if shading else None)
         if legend.height():
             if shading:
                 legend.setLeft(paint_scale(painter, legend, shading.title, scale))

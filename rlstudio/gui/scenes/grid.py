@@ -55,6 +55,8 @@ class GridScene(Scene):
         self._kinds = self._states = np.zeros((0, 0), np.intp)
         self._ground = Still()
         self._held: object = None
+        self._shading_key: object = None
+        self._shading: tuple[object, str, np.ndarray, Scale]
 
     def place_at(self, point: QPointF) -> Place | None:
         at = self.camera.from_screen(point)
@@ -89,7 +91,7 @@ class GridScene(Scene):
         self.camera.frame(QSizeF(columns, rows), board, ratio)
         # The ground changes less often than the agent moves.
         by_identity = picture.beliefs, picture.overlay, self._kinds, self.drawn_policy
-        shown = [self.shows(layer, picture) for layer in self.layers]
+        shown = self._shown(picture)
         view = self.camera.unit, self.camera.origin, shown, self._states[:1, :1].tolist()
         inputs = *map(id, by_identity), view
         self._ground.paint(
@@ -142,8 +144,18 @@ class GridScene(Scene):
     def _paint_ground(
         self, painter: QPainter, board: QRectF, legend: QRectF, picture: Picture
     ) -> None:
-        title, numbers = self._numbers(picture)
-        scale = Scale.of(numbers, picture.overlay and picture.overlay.limit)
+        sources = picture.beliefs, picture.overlay
+        key = (
+            *map(id, sources),
+            self._kinds.shape,
+            self._states[:1, :1].tolist(),
+            self._shown(picture),
+        )
+        if key != self._shading_key:  # panning and drawing leave the numbers as they were
+            title, numbers = self._numbers(picture)
+            scale = Scale.of(numbers, picture.overlay.limit if picture.overlay else None)
+            self._shading_key, self._shading = key, (sources, title, numbers, scale)
+        _, title, numbers, scale = self._shading
         if legend.height():
             legend.setLeft(
                 max(min(self.camera.origin.x(), legend.right() - theme().px(440)), legend.left())
@@ -156,6 +168,9 @@ class GridScene(Scene):
         self._paint_cells(painter, self._visible(board), numbers, scale, picture)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         self._paint_jumps(painter)
+
+    def _shown(self, picture: Picture) -> list[bool]:
+        return [self.shows(layer, picture) for layer in self.layers]
 
     def _visible(self, board: QRectF) -> Window:
         first, last = map(self.camera.from_screen, (board.topLeft(), board.bottomRight()))
@@ -243,6 +258,8 @@ class GridScene(Scene):
 
     def _paint_jumps(self, painter: QPainter) -> None:
         unit, cells = self.camera.unit, list(self.grid.used.values())
+        if not any(cell.jump for cell in cells):
+            return
         jumping = np.array([cell.jump is not None for cell in cells])[self._kinds]
         pen = stroke(theme().color(6, 0.9), max(unit * 0.035, 1.2))
         for row, column in np.argwhere(jumping)[:MOST_JUMPS].tolist():

@@ -27,7 +27,9 @@ class PhysicsPanel(QWidget):
         self.sliders: dict[str, Slider] = {}
         self._labels: dict[str, Label] = {}
         self._world = ""
-        self._grid = QGridLayout(self, horizontalSpacing=S, verticalSpacing=0)
+        self._grid = QGridLayout(self)
+        self._grid.setHorizontalSpacing(S)
+        self._grid.setVerticalSpacing(0)
         self._grid.setContentsMargins(XS, 0, 0, 0)
         document.experiment_changed.connect(self._refresh)
         document.restrictions.changed.connect(self._refresh)

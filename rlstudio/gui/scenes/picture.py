@@ -79,12 +79,15 @@ class Picture:
             acted_in = None if before.episode_over else before.observation
         # Where the choice was made is not known, the values shown are those of the next state.
         usual = "last move" if acted_in is None else "sampled" if follows else "greedy"
+        choice = "exploring" if snapshot.explored and not follows else usual
+        if any(e.step + 1 == snapshot.steps and e.action is not None for e in snapshot.edits[-2:]):
+            choice = "yours"
         return still.but(
             pose=snapshot.pose,
             observation=snapshot.observation,
             action=snapshot.action if has_acted else None,
             acted_in=acted_in if has_acted else None,
-            choice="exploring" if snapshot.explored and not follows else usual,
+            choice=choice,
             reward=snapshot.reward,
             episode_steps=snapshot.episode_steps,
             episode_return=snapshot.episode_return,

@@ -12,6 +12,7 @@ from rlstudio.gui.theme import S, theme
 
 # Short of full strength, so that text in the theme's colour can be read on any of them.
 STRENGTH = 0.74
+LEVELS = 512
 
 
 class Scale(NamedTuple):
@@ -38,8 +39,11 @@ class Scale(NamedTuple):
 
     def words(self, values: np.ndarray) -> np.ndarray:
         """Opaque ARGB."""
-        rgb = self.rgb(values).astype(np.uint32)
-        return rgb[..., 0] << 16 | rgb[..., 1] << 8 | rgb[..., 2] | np.uint32(0xFF000000)
+        half = self.high / 2 - self.low / 2  # halves cannot overflow
+        rgb = self.rgb(np.linspace(self.low / 2, self.high / 2, LEVELS) * 2).astype(np.uint32)
+        words = rgb[:, 0] << 16 | rgb[:, 1] << 8 | rgb[:, 2] | np.uint32(0xFF000000)
+        shares = (np.where(np.isfinite(values), values, 0) / 2 - self.low / 2) / (half or 1)
+        return words.take((shares.clip(0, 1) * (LEVELS - 1) + 0.5).astype(np.intp))
 
     def colors(self, values: np.ndarray) -> list[QColor]:
         return [QColor(*rgb) for rgb in self.rgb(values).tolist()]

@@ -45,7 +45,7 @@ def flat_color(cell: Cell) -> QColor | None:
     """What a cell shows instead of a value, and all that shows of it when it is tiny."""
     tokens = theme()
     if cell.wall:
-        return QColor("#4a5368" if tokens.is_dark else "#4b566b")
+        return QColor("#767d8c" if tokens.is_dark else "#4b566b")
     if cell.restart:
         return QColor("#090b10" if tokens.is_dark else "#272d3c")
     if cell.terminal:

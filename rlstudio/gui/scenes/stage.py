@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from rlstudio.gui.document import Document
 from rlstudio.gui.naming import counts_sweeps
@@ -15,7 +16,7 @@ from rlstudio.gui.scenes.keyboard import Keyboard
 from rlstudio.gui.scenes.marks import Marks
 from rlstudio.gui.scenes.physics import PhysicsPanel, physical_settings
 from rlstudio.gui.text import number, tooltip
-from rlstudio.gui.theme import XS
+from rlstudio.gui.theme import XS, theme
 from rlstudio.gui.view import View
 from rlstudio.gui.widgets.basics import Button, ElidedLabel, clear, column, row
 from rlstudio.gui.widgets.choices import Segmented
@@ -23,6 +24,7 @@ from rlstudio.gui.widgets.choices import Segmented
 if TYPE_CHECKING:
     from rlstudio.engine.snapshot import Snapshot
 
+CAPTION_WIDTH = 226
 MODES = {
     "training": ("Training", "Follow the run. When it is too fast, watch its current policy."),
     "watch": ("Watch", "The current policy plays in real time, without exploring or learning."),
@@ -53,6 +55,10 @@ class WorldView(View):
         for mode, (title, help) in MODES.items():
             self.modes.buttons[mode].setToolTip(tooltip(help, title))
         self.caption = ElidedLabel(role="small")
+        self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.caption.setMinimumWidth(1)
+        self._second_line = ElidedLabel(role="small")
+        self._second_line.setIndent(XS)
         self.teach = toggle(
             "Agent learns", "Your moves are steps of the run, and it learns from them."
         )
@@ -66,7 +72,11 @@ class WorldView(View):
         header.setStretch(1, 1)
         self.controls = QWidget()
         self.controls.setLayout(header)
-        self.setLayout(column(self.controls, self.sliders, self.canvas, spacing=XS + 2))
+        self.setLayout(
+            column(self.controls, self._second_line, self.sliders, self.canvas, spacing=XS)
+        )
+        self.status = ""
+        self.caption.installEventFilter(self)
         self.modes.chosen.connect(self._set_mode)
         self.teach.clicked.connect(self._set_mode)
         self.physics.toggled.connect(self.sliders.setVisible)
@@ -88,6 +98,11 @@ class WorldView(View):
         if name in self.layer_buttons:
             self.layer_buttons[name].setChecked(is_shown)
         self._redraw()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._show_caption()
+        return False
 
     def showEvent(self, event: QShowEvent) -> None:
         self.director.set_active(True)
@@ -116,10 +131,18 @@ class WorldView(View):
         self.canvas.show_picture(shown.sharing(self.canvas.picture or shown))
         if self.canvas.scene is not self._scene:
             self._offer_controls()
-        self.caption.setText(self._describe())
+        self._show_caption()
         if marks.observation is not picture.observation:
             marks.observation = picture.observation
             marks.agent_moved.emit()
+
+    def _show_caption(self) -> None:
+        """Beside the controls, or on a line of its own where they leave too little room."""
+        self.status = self._describe() if self.director.picture else ""
+        fits = self.caption.width() >= theme().px(CAPTION_WIDTH)
+        self.caption.setText(self.status if fits else "")
+        self._second_line.setText("" if fits else self.status)
+        self._second_line.setVisible(not fits)
 
     def _offer_controls(self) -> None:
         scene, picture = self.canvas.scene, self.canvas.picture

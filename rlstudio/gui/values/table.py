@@ -85,7 +85,8 @@ class ValueTable(QTableView):
     state_clicked = Signal(int)
 
     def __init__(self) -> None:
-        super().__init__(showGrid=False, alternatingRowColors=True, wordWrap=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setAlternatingRowColors(True)
         self.rows = ValueRows(self)
         self.setModel(self.rows)
         self.setAccessibleName("Values by state. The best actions are in colour")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QStackedLayout
 
 from rlstudio.gui.document import Document
@@ -38,6 +39,8 @@ class ValuesView(View):
         layout = column(self._above, self._stack, spacing=XS)
         layout.setStretch(1, 1)
         self.setLayout(layout)
+        self._reslicing = QTimer(self, singleShot=True, interval=120)
+        self._reslicing.timeout.connect(self._draw)
         self.pages.chosen.connect(self._draw)
         self.map.axes_changed.connect(self._draw)
         self.table.state_clicked.connect(self._marks.state_clicked)
@@ -86,3 +89,5 @@ class ValuesView(View):
     def _follow_agent(self) -> None:
         if self.map.isVisible():
             self.map.show_position(self._marks.observation)
+            if self.map.follow.isChecked() and not self._reslicing.isActive():
+                self._reslicing.start()
