@@ -154,8 +154,10 @@ def test_a_physics_slider_acts_on_the_playback_of_a_paused_agent(open_window, cl
 
 @pytest.mark.parametrize("teaches", [False, True])
 def test_a_person_walks_the_cliff(open_window, click, qtbot, teaches):
-    window = open_window("cliff-q-learning")
+    window = open_window("cartpole-table")
     view = window.reveal("view.world")
+    window.open("cliff-q-learning")
+    window.settle()
     click(view.modes.buttons["play"])
     if teaches:
         click(view.teach)

@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from rlstudio.gui.document import Document
 from rlstudio.gui.naming import counts_sweeps
 from rlstudio.gui.scenes.keyboard import Keyboard
+from rlstudio.gui.scenes.marks import run_of
 from rlstudio.gui.scenes.picture import Picture
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ FRAME_MILLISECONDS = 30
 FASTEST_FOLLOWED = 120
 """Steps a second that the eye can follow."""
 FASTEST_PLAYED = 20
+FINISHED = ("solved", "finished", "converged")
 REST_SECONDS = 0.6
 GLIDE_SECONDS = 0.16
 BELIEF_SECONDS = 0.09
@@ -59,7 +61,6 @@ class Director(QObject):
         self._timer = QTimer(self, interval=FRAME_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
         keyboard.pressed.connect(self._key_pressed)
-        document.run_changed.connect(self._forget)
         document.stopped.connect(self._stopped)
         document.state_changed.connect(self._reconsider)
 
@@ -71,6 +72,12 @@ class Director(QObject):
         if self.mode != "training":
             return self.mode == "watch" or not self.teaches
         return self._is_encore or (self.document.playing and self._outruns_the_eye())
+
+    @property
+    def _is_current(self) -> bool:
+        """Whether the worker holds the run that is on the stage."""
+        document = self.document
+        return not document.preparing and run_of(document.snapshot) is run_of(self._snapshot)
 
     def set_mode(self, mode: Mode, *, teaches: bool = False) -> None:
         self.mode, self.teaches = mode, teaches
@@ -86,6 +93,8 @@ class Director(QObject):
         (self._timer.start if is_active else self._timer.stop)()
 
     def take(self, snapshot: Snapshot) -> None:
+        if self._snapshot and run_of(self._snapshot) is not run_of(snapshot):
+            self._forget()
         before, self._snapshot = self._snapshot, snapshot
         if not before or before.layout.action_names != snapshot.layout.action_names:
             self.keyboard.set_layout(snapshot.layout)
@@ -113,8 +122,8 @@ class Director(QObject):
     def _stopped(self) -> None:
         """An agent that has finished its training goes on showing what it can do."""
         snapshot = self.document.snapshot
-        if snapshot and self._snapshot and snapshot.status in ("solved", "finished", "converged"):
-            self._snapshot = snapshot
+        if snapshot and self._timer.isActive() and snapshot.status in FINISHED:
+            self.take(snapshot)
             self._is_encore = self._outruns_the_eye() or snapshot.status == "converged"
             self._beliefs_due = 0.0
             self._reconsider()
@@ -147,6 +156,13 @@ class Director(QObject):
             picture = picture.but(frame=shown.frame if shown else None)
             self._is_frame_stale = True
         self._show(picture)
+        self._fetch_frame()
+
+    def _fetch_frame(self) -> None:
+        is_busy = self._waiting or self._is_broken or not self._is_current
+        if self._is_frame_stale and not is_busy and not self.is_on_copy:
+            self._is_frame_stale = False
+            self._in_worker(lambda playback, run: playback.follow(run), self._show_frame)
 
     def _tick(self) -> None:
         now, picture = time.perf_counter(), self.picture
@@ -154,16 +170,14 @@ class Director(QObject):
             return
         if picture.progress < 1:
             self._show(picture.but(progress=min((now - self._moved_at) / GLIDE_SECONDS, 1.0)))
-        if self._waiting or self._is_broken or self.document.preparing:
+        if self._waiting or self._is_broken or not self._is_current:
             return
         pace = picture.layout.steps_per_second
         if self.mode == "play" and self._is_rolling and now >= self._due:
             self._due = max(self._due + 1 / min(pace, FASTEST_PLAYED), now - 0.05)
             self._act(self.keyboard.next_action())
         elif not self.is_on_copy:
-            if self._is_frame_stale:
-                self._is_frame_stale = False
-                self._in_worker(lambda playback, run: playback.follow(run), self._show_frame)
+            self._fetch_frame()
         elif self.mode != "play" and now >= self._due:
             self._due = max(self._due, now - 0.1)
             steps = int((now - self._due) * pace) + 1
@@ -228,6 +242,7 @@ class Director(QObject):
     def _show_frame(self, frame: Any) -> None:
         if self.picture and not self.is_on_copy:
             self._show(self.picture.but(frame=frame))
+            self._fetch_frame()
 
     def _in_worker(
         self,
@@ -238,7 +253,7 @@ class Director(QObject):
     ) -> None:
         """Users' code and slow models run only there, so that the window never waits on them."""
         copy = self._copy
-        if self.document.preparing:
+        if not self._is_current:
             return
 
         def on_run(run: Run) -> Any:

@@ -5,8 +5,14 @@ from collections.abc import Iterable
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from rlstudio.engine.snapshot import Snapshot
 from rlstudio.gui.document import Document
 from rlstudio.gui.scenes.picture import Highlight, Overlay
+
+
+def run_of(snapshot: Snapshot | None) -> object:
+    """What the snapshots of one run share. Views get a new run's first before any signal of it."""
+    return snapshot and snapshot.agent.encoder
 
 
 class Marks(QObject):
@@ -22,7 +28,8 @@ class Marks(QObject):
         """What the agent on the stage sees, in training or in playback."""
         self._highlights: dict[str, tuple[Highlight, ...]] = {}
         self._overlays: dict[str, Overlay] = {}
-        document.run_changed.connect(self._clear)
+        self._document, self._run = document, run_of(document.snapshot)
+        document.run_changed.connect(self.clear_if_stale)
 
     @classmethod
     def of(cls, document: Document) -> "Marks":
@@ -38,20 +45,24 @@ class Marks(QObject):
         return next(reversed(self._overlays.values()), None)
 
     def set_highlights(self, owner: str, highlights: Iterable[Highlight] = ()) -> None:
+        self.clear_if_stale()
         given = tuple(highlights)
         if given != self._highlights.get(owner, ()):
             self._highlights[owner] = given
             self.changed.emit()
 
     def set_overlay(self, owner: str, overlay: Overlay | None = None) -> None:
+        self.clear_if_stale()
         before = self._overlays.pop(owner, None)
         if overlay:
             self._overlays[owner] = overlay
         if overlay is not before:
             self.changed.emit()
 
-    def _clear(self) -> None:
-        self.observation = None
+    def clear_if_stale(self) -> None:
+        if self._run is run_of(self._document.snapshot):
+            return
+        self._run, self.observation = run_of(self._document.snapshot), None
         self._highlights.clear()
         self._overlays.clear()
         self.changed.emit()

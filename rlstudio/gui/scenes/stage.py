@@ -68,13 +68,13 @@ class WorldView(View):
         self.teach.hide()
         self._layer_row = row(spacing=2)
         self._scene: object = None
-        header = row(self.modes, self.caption, self.teach, self._layer_row, self.physics)
+        header = row(self.modes, self.caption, self._layer_row, self.physics)
         header.setStretch(1, 1)
+        below = row(self._second_line, self.teach)
+        below.setStretch(0, 1)
         self.controls = QWidget()
         self.controls.setLayout(header)
-        self.setLayout(
-            column(self.controls, self._second_line, self.sliders, self.canvas, spacing=XS)
-        )
+        self.setLayout(column(self.controls, below, self.sliders, self.canvas, spacing=XS))
         self.status = ""
         self.caption.installEventFilter(self)
         self.modes.chosen.connect(self._set_mode)
@@ -91,6 +91,7 @@ class WorldView(View):
             self.teach.setEnabled(acts)
             self.teach.setChecked(False)
             self._set_mode()
+        self.marks.clear_if_stale()
         self.director.take(snapshot)
 
     def set_layer(self, name: str, is_shown: bool) -> None:
@@ -139,7 +140,7 @@ class WorldView(View):
     def _show_caption(self) -> None:
         """Beside the controls, or on a line of its own where they leave too little room."""
         self.status = self._describe() if self.director.picture else ""
-        fits = self.caption.width() >= theme().px(CAPTION_WIDTH)
+        fits = self.caption.width() >= theme().px(CAPTION_WIDTH) and self.teach.isHidden()
         self.caption.setText(self.status if fits else "")
         self._second_line.setText("" if fits else self.status)
         self._second_line.setVisible(not fits)
@@ -164,11 +165,11 @@ class WorldView(View):
         assert picture
         if picture.pose is None:
             return "Sweeping all states: no agent moves"
-        score = f"step {picture.episode_steps:,} · return {number(picture.episode_return)}"
         if director.mode == "play":
             if picture.over:
                 return f"Return {number(picture.episode_return)}. Press a key to play again"
-            return score if picture.episode_steps else self.keyboard.hint
+            return f"{self.keyboard.hint}   ·   return {number(picture.episode_return)}"
         if director.is_on_copy:
             return f"Current policy, in real time · return {number(picture.episode_return)}"
-        return score[:1].upper() + score[1:] + " · episode over" * picture.over
+        step = "Ended at step" if picture.over else "Step"
+        return f"{step} {picture.episode_steps:,} · return {number(picture.episode_return)}"

@@ -98,7 +98,7 @@ class ValueTable(QTableView):
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         self.verticalHeader().setDefaultSectionSize(theme().px(24))
-        self.horizontalHeader().setMinimumSectionSize(theme().px(62))
+        self.horizontalHeader().setMinimumSectionSize(theme().px(58))
         self.rows.take(snapshot)
         self.viewport().update()
 
