@@ -25,6 +25,9 @@ from rlstudio.models.activations import (
 from rlstudio.models.dense.tiles import KEEP, multiply, multiply_rows, transpose
 from rlstudio.models.dense.vectors import use_widest_vectors
 
+# A sum over the batch goes in parts whose operands fit the nearest cache.
+_EXAMPLES_AT_ONCE = 64
+
 
 def zeros(rows: int, columns: int) -> Floats2:
     return aligned_zeros(rows * columns).reshape(rows, columns)
@@ -104,7 +107,18 @@ class Product(_Operands):
 
     @kernel
     def run(self, batch: int) -> None:
-        multiply(self, self.rows or batch, self.depth or batch)
+        left, right, start, stride = self.left, self.right, self.start, self.start_stride
+        remaining = self.depth or batch
+        while True:
+            depth = self.depth or min(remaining, _EXAMPLES_AT_ONCE)
+            multiply(self, self.rows or batch, depth)
+            remaining -= depth
+            if not remaining:
+                break
+            self.left += 4 * depth * self.left_step
+            self.right += 4 * depth * self.right_stride
+            self.start, self.start_stride = self.into, self.into_stride
+        self.left, self.right, self.start, self.start_stride = left, right, start, stride
 
 
 class NarrowProduct(_Operands):
