@@ -66,7 +66,7 @@ def window(_args: argparse.Namespace) -> None:
     )
     compare = open_study(main, study, start=True)
     watch.run_for(0.1)
-    began = time.time()
+    began, worked = time.time(), time.process_time()
     while compare.session.is_running or not compare.results.is_current:
         watch.run_for(0.25)
         with contextlib.suppress(psutil.Error):
@@ -76,7 +76,8 @@ def window(_args: argparse.Namespace) -> None:
     print(
         f"{compare.session.shown.done:,} runs in the window: {took:.1f} s, worst stall {stall} ms,"
     )
-    print(f"  at most {peak / 1e6:.0f} MB in the window and its workers together")
+    print(f"  at most {peak / 1e6:.0f} MB in the window and its workers together;")
+    print(f"  the window itself worked for {time.process_time() - worked:.1f} s")
     main.close()
 
 

@@ -186,7 +186,7 @@ def _legend(axes: Axes, chart: Lines, handles: list[Any]) -> None:
     labels = [textwrap.shorten(line.label, 90) for line in chart.lines]
     if labels in ([""], [textwrap.shorten(chart.title, 90)]):
         return
-    most = max(1, 100 // (max(map(len, labels)) + 7))
+    most = max(1, 92 // (max(map(len, labels)) + 7))
     columns = -(-len(labels) // -(-len(labels) // most))
     options = {"handlelength": 1.5, "columnspacing": 1.5, "borderaxespad": 0.2, "borderpad": 0}
     axes.legend(

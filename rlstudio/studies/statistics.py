@@ -24,7 +24,7 @@ class Estimate(NamedTuple):
 def estimate(samples: np.ndarray, average: Average, band: Band) -> Estimate:
     """Over the first axis. One run has a band of no width."""
     count = len(samples)
-    ordered = np.sort(samples, axis=0)
+    ordered = np.sort(samples, axis=0).astype(float)
     middle = _weights(np.ones(count, int), average) @ ordered
     if band == "none" or count < 2:
         return Estimate(middle, middle, middle)
