@@ -27,7 +27,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
 
 def perform(args: argparse.Namespace) -> None:
     from rlstudio.engine.summary import strict
-    from rlstudio.exports.data import _cell as text_cell
+    from rlstudio.exports.data import text_cell
     from rlstudio.lessons.files import open_lesson
     from rlstudio.lessons.marking import hand_ins_in, mark_file, teachers_lessons
     from rlstudio.lessons.results import notes_of, results_data, results_table

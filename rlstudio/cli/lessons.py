@@ -41,18 +41,19 @@ def _test(args: argparse.Namespace) -> int:
         if not is_lesson(source) and not locate(source)[0].is_file():
             raise InputError(f"{source!r} is not a lesson.{suggestion(source, lesson_names())}")
         lesson, only = open_lesson(source)
+        name = source.removesuffix(f":{only}")
         for number, page in enumerate(lesson.pages, 1):
             try:
                 trials = try_page(page, args.seeds) if only in (None, number) else []
             except InputError as error:
                 raise InputError(f"{source}, page {number} ({page.title}): {error}") from None
             for trial in trials:
-                rows.append({"lesson": source, "page": number, "sound": trial.is_sound})
+                rows.append({"lesson": name, "page": number, "sound": trial.is_sound})
                 rows[-1] |= trial._asdict()
                 if not args.json:
                     verdict = f"{'holds' if trial.is_sound else 'FAILS'} {trial.held}/{trial.seeds}"
                     print(
-                        f"{verdict:11}  {source.removesuffix(f':{only}')}:{number}  {trial.statement}",
+                        f"{verdict:11}  {name}:{number}  {trial.statement}",
                         flush=True,
                     )
     if args.json:

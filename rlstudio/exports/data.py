@@ -43,9 +43,9 @@ def write_csv(analysis: Analysis, file: TextIO) -> None:
         "seconds",
         *measures,
     ]
-    writer.writerow(map(_cell, header))
+    writer.writerow(map(text_cell, header))
     for group, trials in zip(groups, analysis.trials, strict=True):
-        named = [_cell(group.label), *(_setting(group.settings, key) for key in keys)]
+        named = [text_cell(group.label), *(_setting(group.settings, key) for key in keys)]
         for trial in trials:
             run, curves = [*named, trial.outcome.seed, trial.outcome.status], trial.curves()
             rows = (
@@ -83,11 +83,11 @@ def _rows(curves: dict[str, Curve], own: list[str], measures: list[str]) -> Iter
 def _setting(settings: dict[str, Any], key: str) -> Any:
     value = settings.get(key, "")
     if isinstance(value, str):
-        return _cell(value)
+        return text_cell(value)
     return "none" if value is None else json.dumps(value, ensure_ascii=False)
 
 
-def _cell(text: str) -> str:
+def text_cell(text: str) -> str:
     """A spreadsheet would run text that starts like a formula."""
     return (
         f"'{text}"

@@ -1,9 +1,10 @@
 """Which views and controls a lesson or a presenter has hidden or locked."""
 
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
 
 from PySide6.QtCore import QObject, Signal
+
+from rlstudio.lessons.patterns import covers
 
 
 class Restrictions(QObject):
@@ -22,14 +23,7 @@ class Restrictions(QObject):
         self.changed.emit()
 
     def is_hidden(self, name: str) -> bool:
-        return _covers(self.hidden, name)
+        return covers(self.hidden, name)
 
     def is_locked(self, name: str) -> bool:
-        return _covers(self.locked, name)
-
-
-def _covers(patterns: tuple[str, ...], name: str) -> bool:
-    for pattern in reversed(patterns):
-        if fnmatchcase(f"{name}.", f"{pattern.removeprefix('!')}.*"):
-            return not pattern.startswith("!")
-    return False
+        return covers(self.locked, name)

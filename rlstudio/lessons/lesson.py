@@ -188,9 +188,11 @@ class Page(Changing):
         for key in self.controls or ():
             _require_control(f"setting.{key}", known, "controls")
         if self.question and self.question.solution:
+            if not self.has_goal:
+                raise InputError("a solution needs a goal", "question.solution")
             with _field("question.solution"):
-                solved = with_changes(self.setups.get("", base), self.question.solution)
-                if reason := self.objection([*self.setups][0], solved):
+                solved = with_changes(self.setups[""], self.question.solution)
+                if reason := self.objection("", solved):
                     raise InputError(f"{reason}, which the page does not offer")
         return self
 
@@ -213,7 +215,8 @@ class Lesson(Section):
         """A page that names no setup starts from that of the page before, without its `set`."""
         if not isinstance(pages, list):
             return pages
-        whole, base = [], {}
+        whole = []
+        base: dict[str, Any] = {}
         for page in pages:
             if isinstance(page, dict):
                 own = {key: value for key, value in page.items() if key.lower() in BASES}

@@ -113,7 +113,7 @@ class RunMeasures:
         """How many states have a value other than the initial one."""
         table, initial = self._table(), self._run.experiment.model.initial_value
         values = self._assess(np.flatnonzero(~table.terminal)).values
-        return np.count_nonzero(values != initial)
+        return int(np.count_nonzero(values != initial))
 
     def parameters(self) -> float:
         """How many numbers the model holds."""
@@ -121,7 +121,7 @@ class RunMeasures:
 
     def moved_weights(self) -> float:
         """How many of them are not 0."""
-        return np.count_nonzero(self._weights())
+        return int(np.count_nonzero(self._weights()))
 
     def largest_weight(self) -> float:
         """The size of the largest."""
@@ -142,7 +142,8 @@ class RunMeasures:
     def _played(self) -> np.ndarray:
         """Rows of return and length. Every agent meets the same starts."""
         if self._episodes is None:
-            player, rows, steps = self._run.player, [], 0.0
+            player, steps = self._run.player, 0.0
+            rows: list[tuple[float, float]] = []
             player.random.reseed(0, "marking")
             while len(rows) < (EPISODES if steps < MOST_EVALUATED_STEPS else FEWEST_EPISODES):
                 score = player.score(self._run.agent, 1)

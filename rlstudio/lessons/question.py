@@ -124,7 +124,7 @@ class Question(Section):
 
 
 def typed_number(text: str) -> float:
-    """0.5, 0,5, 1/2, 1 200, 1,200,000 or 5e-1. NaN for anything else, an ambiguous 1,200 included."""
+    """0.5, 0,5, 1/2, 1 200, 1,200,000 or 5e-1. NaN for the rest, and for an ambiguous 1,200."""
     text = "".join(text.replace("−", "-").split())
     whole, _, after = text.partition(",")
     if "." in text or "," in after:

@@ -23,7 +23,7 @@ from rlstudio.lessons.formula import Readings, Value
 from rlstudio.lessons.lesson import Lesson, Page
 from rlstudio.lessons.question import MOST_ANSWER_CHARACTERS, Verdict
 from rlstudio.paths import user_folder
-from rlstudio.storage.archive import _DAMAGE as DAMAGE
+from rlstudio.storage.archive import DAMAGE, read_manifest, write_archive
 from rlstudio.storage.experiments import require_version
 from rlstudio.storage.files import MOST_TEXT_BYTES, replacing
 from rlstudio.studies.study import file_stem
@@ -45,7 +45,7 @@ class Record(BaseModel):
 
 
 class PageWork(BaseModel):
-    answer: str = Field("", max_length=MOST_ANSWER_CHARACTERS)
+    answer: str = Field(default="", max_length=MOST_ANSWER_CHARACTERS)
     after_run: bool = False
     """The answer was given after a run, or the goal was met after the solution was shown."""
     revealed: bool = False
@@ -69,7 +69,7 @@ class PageWork(BaseModel):
 class Work(BaseModel):
     model_config = ConfigDict(ser_json_inf_nan="constants")
     format: int = FORMAT_VERSION
-    student: str = Field("", max_length=200)
+    student: str = Field(default="", max_length=200)
     lesson: dict[str, Any]
     pages: dict[str, PageWork] = {}
     """By title, so that work outlasts a corrected or reordered lesson."""
@@ -104,14 +104,10 @@ class Notebook:
 
     def keep_run(self, page: Page, name: str, run: Run) -> None:
         """Without its checkpoints, which can be hundreds of times the size of the rest."""
-        from rlstudio.storage.runs import save_run
+        from rlstudio.storage.runs import capture_run
 
         self.folder.mkdir(parents=True, exist_ok=True)
-        checkpoints, run.timeline.checkpoints = run.timeline.checkpoints, {}
-        try:
-            save_run(run, self.folder / run_file(page, name))
-        finally:
-            run.timeline.checkpoints = checkpoints
+        write_archive(self.folder / run_file(page, name), *capture_run(run, checkpoints=0))
 
     def set_aside(self) -> Path:
         """Move the work to where it is kept until the next time that this is done."""
@@ -155,7 +151,6 @@ class HandIn:
 
     def open_run(self, page: Page, name: str) -> tuple[Run, bool]:
         """The stored run, and whether it was made on this kind of processor and build."""
-        from rlstudio.storage.archive import read_manifest
         from rlstudio.storage.runs import made_with, open_run
 
         with tempfile.TemporaryDirectory(prefix="rlstudio-") as folder:

@@ -21,7 +21,7 @@ FORMAT_VERSION = 1
 MANIFEST = "run.json"
 MOST_MANIFEST_BYTES = 64 * 2**20
 
-_DAMAGE = (
+DAMAGE = (
     zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, RuntimeError,
     SyntaxError, TokenError,
 )  # fmt: skip
@@ -74,7 +74,7 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
         raise
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise damaged(path, error) from None
 
 

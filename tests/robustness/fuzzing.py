@@ -17,6 +17,9 @@ from rlstudio.engine.summary import summary
 from rlstudio.experiment.experiment import Experiment
 from rlstudio.lab.benches import open_bench
 from rlstudio.lab.setup import LabSetup
+from rlstudio.lessons.files import built_in, lesson_data, read_lesson
+from rlstudio.lessons.sources import lesson_names, locate
+from rlstudio.lessons.work import HandIn, PageWork, Record, Work
 from rlstudio.paths import resource
 from rlstudio.storage.labs import example_names, read_lab
 from rlstudio.storage.points import read_columns
@@ -140,7 +143,27 @@ def fuzz_lab_table(rng, folder):
     open_bench(LabSetup().changed({"data": data})).report()
 
 
+def fuzz_lesson(rng, folder):
+    text = locate(rng.choice(lesson_names()))[0].read_text(encoding="utf-8")
+    (folder / "fuzzed.lesson.toml").write_text(mutated_text(text, rng), encoding="utf-8")
+    read_lesson(folder / "fuzzed.lesson.toml").hand_out()
+
+
+def fuzz_hand_in(rng, folder):
+    lesson = built_in(rng.choice(lesson_names()[:3]))
+    record = Record(settings={}, readings={"value('poor famous')": 4.5, "moved_states": 1})
+    pages = {page.title: PageWork(answer="4.5", runs={"": record}) for page in lesson.pages}
+    text = Work(lesson=lesson_data(lesson), pages=pages).model_dump_json(indent=1)
+    with zipfile.ZipFile(folder / "fuzzed.rlwork", "w") as zipped:
+        zipped.writestr("work.json", mutated_text(text, rng))
+    notebook = HandIn(folder / "fuzzed.rlwork").as_notebook(folder)
+    for page in notebook.lesson.pages:
+        notebook.on(page).verdict(page)
+
+
 FUZZERS = {
+    "lessons": fuzz_lesson,
+    "hand-ins": fuzz_hand_in,
     "maps": fuzz_map,
     "MDP tables": fuzz_mdp_table,
     "experiments": fuzz_experiment,

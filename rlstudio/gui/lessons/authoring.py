@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QListWidget, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QListWidget, QPushButton
 
 from rlstudio.errors import InputError
 from rlstudio.experiment.keys import to_data
@@ -30,7 +30,8 @@ class LessonEditor(QDialog):
     """Stays open beside the window. Its draft is kept from one start to the next."""
 
     def __init__(self, window: MainWindow) -> None:
-        super().__init__(window, windowTitle="Lesson editor")
+        super().__init__(window)
+        self.setWindowTitle("Lesson editor")
         self.main, self.draft = window, Draft()
         self.title = QLineEdit(self.draft.data["title"], placeholderText="The lesson's title")
         describe(self.title, "The lesson's title", "Hand-ins are matched to the lesson by it.")
@@ -55,8 +56,6 @@ class LessonEditor(QDialog):
             ),
         }
         buttons, left = self.buttons, Card()
-        for button in buttons.values():
-            button.setAutoDefault(False)
         left.setFixedWidth(theme().px(240))
         left.body.addLayout(column(self.title, self.pages, buttons["add"]))
         left.body.addLayout(row(buttons["up"], buttons["down"], None, buttons["remove"], spacing=0))
@@ -64,6 +63,8 @@ class LessonEditor(QDialog):
         footer = row(buttons["new"], buttons["open"], buttons["undo"], self.message, *ending)
         footer.setStretch(3, 1)
         self.setLayout(column(row(left, self.form), footer, margin=M))
+        for button in self.findChildren(QPushButton):
+            button.setAutoDefault(False)  # or Enter in a field would press it
         self.resize(theme().px(1080), theme().px(640))
         self.title.textEdited.connect(self._take_title)
         self.pages.currentRowChanged.connect(self._show_page)
@@ -83,7 +84,7 @@ class LessonEditor(QDialog):
             speed = window.document.speed
             window.document.call(partial(_state_of, views, speed), self._add, owner=self)
 
-    def open(self, path: Path) -> None:  # type: ignore[override]
+    def load(self, path: Path) -> None:
         self._trying(lambda: self._replace(lesson_data(read_lesson(path))))
 
     def save_to(self, path: Path, for_students: bool) -> None:
@@ -125,7 +126,7 @@ class LessonEditor(QDialog):
     def _choose(self) -> None:
         chosen, _ = QFileDialog.getOpenFileName(self, "Edit a lesson", "", "Lesson (*.toml)")
         if chosen:
-            self.open(Path(chosen))
+            self.load(Path(chosen))
 
     def _preview(self) -> None:
         Classroom.of(self.main).preview(self.draft.lesson(), max(self.pages.currentRow(), 0))
@@ -180,7 +181,7 @@ def _state_of(views: list[str], speed: float | None, run: Run) -> dict[str, Any]
     """A run that has ended opens at its start, to be run again. Any other opens where it is."""
     has_start = run.steps > 0 and run.status == "running"
     experiment = run.timeline.initial if has_start else run.experiment
-    page = {"experiment": to_data(experiment, complete=False), "views": views}
+    page: dict[str, Any] = {"experiment": to_data(experiment, complete=False), "views": views}
     page["set"] = {"pace": speed or "none"}
     if has_start:
         page["start"] = run.steps
@@ -194,11 +195,10 @@ def _state_of(views: list[str], speed: float | None, run: Run) -> dict[str, Any]
 
 
 def edit_lesson(window: MainWindow) -> LessonEditor:
-    editor: QWidget = window.findChild(LessonEditor) or LessonEditor(window)
+    editor = window.findChild(LessonEditor) or LessonEditor(window)
     editor.show()
     editor.raise_()
     editor.activateWindow()
-    assert isinstance(editor, LessonEditor)
     return editor
 
 

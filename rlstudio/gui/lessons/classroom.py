@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -51,7 +52,7 @@ class Classroom(QObject):
             lesson, page = open_lesson(source)
             notebook = Notebook(lesson, None if keep_work else self._scratch_folder())
         names = lesson_names()
-        later = {locate(name)[0]: after for name, after in zip(names, names[1:], strict=False)}
+        later = {locate(name)[0]: after for name, after in pairwise(names)}
         self._show(notebook, (page or 1) - 1, later.get(path, ""))
 
     def preview(self, lesson: Lesson, index: int) -> None:
@@ -90,7 +91,7 @@ class Classroom(QObject):
     def restrict(self) -> None:
         reader, window = self.reader, self.window
         hidden = reader.page.hide_patterns() if reader.is_open else []
-        locked = reader.page.lock_patterns() + hidden_actions(hidden) if reader.is_open else []
+        locked = reader.page.lock_patterns() + _hidden_actions(hidden) if reader.is_open else []
         window.document.restrictions.set([*hidden, *self.presenter.hide_patterns()], locked)
         if reader.is_open and reader.page.workspace == "train":
             for name in reversed(reader.page.views or ()):
@@ -113,9 +114,8 @@ class Classroom(QObject):
         version, reader = self.window.document.history.done[-1], self.reader
         is_new = version is not self._version and not self.window.document.history.undone
         self._version = version
-        if is_new and version.action == "Open" and reader.is_open:
-            if not getattr(reader.stage, "is_opening", False):
-                self.close_lesson()
+        if is_new and version.action == "Open" and reader.is_open and not reader.stage.is_opening:
+            self.close_lesson()
 
     def _scratch_folder(self) -> Path:
         self._scratch.append(tempfile.TemporaryDirectory(prefix="rlstudio-"))
@@ -128,5 +128,5 @@ class Classroom(QObject):
             folder.cleanup()
 
 
-def hidden_actions(patterns: list[str]) -> list[str]:
+def _hidden_actions(patterns: list[str]) -> list[str]:
     return [each for each in patterns if each.removeprefix("!").startswith("action.")]

@@ -93,7 +93,8 @@ def _ask_for_name(classroom: Classroom) -> None:
         stem = f"{notebook.work.student[:24]} {notebook.lesson.title}"
         ask_where_to_save(window, "Hand-in", stem, HAND_IN_SUFFIX, save)
 
-    dialog = QInputDialog(window, windowTitle="Hand in")
+    dialog = QInputDialog(window)
+    dialog.setWindowTitle("Hand in")
     dialog.setLabelText("Your name, as your teacher knows it")
     dialog.setTextValue(notebook.work.student)
     dialog.textValueSelected.connect(take)

@@ -28,7 +28,7 @@ from rlstudio.storage.presets import preset_names, read_preset
 if TYPE_CHECKING:
     from rlstudio.gui.window import MainWindow
 
-THUMBNAIL = QSize(480, 270)
+THUMBNAIL = QSize(416, 234)
 _NARROWEST, _WORDS_HEIGHT = 232, 92
 _PLANNING, _TABLES, _FEATURES, _NETWORKS = "Planning", "Tables", "Features", "Networks"
 
@@ -127,7 +127,8 @@ class Gallery(QWidget):
         self._nothing = Label("Nothing has these words.", "muted")
         self._grid, content = QGridLayout(), QWidget()
         self._grid.setSpacing(M)
-        self.scroll_area = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.scroll_area = QScrollArea(widgetResizable=True)
+        self.scroll_area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.scroll_area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         content.setLayout(column(self._nothing, self._grid, None))
         self.scroll_area.setWidget(content)

@@ -66,7 +66,8 @@ def _settings(section: str, kind: type[Section], prefix: str = "") -> Iterator[T
 
 class Help(QDialog):
     def __init__(self, window: MainWindow) -> None:
-        super().__init__(window, windowTitle="Help")
+        super().__init__(window)
+        self.setWindowTitle("Help")
         self.topics = list(topics(window))
         self.search = QLineEdit(placeholderText="Search the help", clearButtonEnabled=True)
         describe(self.search, "Search the help")

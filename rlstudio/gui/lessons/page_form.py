@@ -24,7 +24,7 @@ from rlstudio.experiment import keys
 from rlstudio.experiment.validation import validate
 from rlstudio.gui import registry
 from rlstudio.gui.theme import XS, theme
-from rlstudio.gui.widgets.basics import Card, Label, column, describe, row
+from rlstudio.gui.widgets.basics import Card, Item, Label, column, describe, row
 from rlstudio.gui.widgets.choices import Segmented
 from rlstudio.lessons.lesson import BASES, Page
 from rlstudio.lessons.patterns import covers
@@ -97,7 +97,13 @@ class PageForm(QWidget):
         self.access.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         words, access = Card(), Card("What students may use")
         asking = row(Label("Question", "strong"), self.kind, None)
-        parts = (self.title, self.text, asking, self.prompt, *self._by_kind.values())
+        parts: tuple[Item, ...] = (
+            self.title,
+            self.text,
+            asking,
+            self.prompt,
+            *self._by_kind.values(),
+        )
         words.body.addLayout(column(*parts, self.explanation))
         access.body.addLayout(column(self.access, self.start))
         access.setFixedWidth(theme().px(310))
@@ -132,12 +138,14 @@ class PageForm(QWidget):
         self.explanation.setPlainText(page.get("explanation", ""))
         for name in ("prompt", "number", "within", "goal"):
             getattr(self, name).setText(str(question.get(name, "")))
-        given = [*question.get("choices", ()), *[{}] * MOST_CHOICES]
+        given: list[dict[str, Any]] = [*question.get("choices", ()), *[{}] * MOST_CHOICES]
         for (text, right, when), choice in zip(self.choices, given, strict=False):
             text.setText(choice.get("text", ""))
             right.setChecked(choice.get("right", False))
             when.setText(choice.get("when", ""))
-        self._start = {name: page[name] for name in ("start", "edits") if name in page}
+        self._start: dict[str, Any] = {
+            name: page[name] for name in ("start", "edits") if name in page
+        }
         self.start.setText(f"Open at step {page.get('start', 0):,}")
         self.start.setChecked(True)
         self.start.setVisible("start" in page)
@@ -195,9 +203,9 @@ class PageForm(QWidget):
         with contextlib.suppress(InputError):
             setting_up = {name: page[name] for name in (*BASES, "set") if name in page}
             setup = validate(Page, {"title": "-", **setting_up}).setups[""]
-            for item in () if "study" in page else keys.settings_of(setup):
-                if item.key not in ("title", "description", "pace"):
-                    titles[f"setting.{item.key}"] = item.about.title
+            for each in () if "study" in page else keys.settings_of(setup):
+                if each.key not in ("title", "description", "pace"):
+                    titles[f"setting.{each.key}"] = each.about.title
         if "preset" in page or "experiment" in page:
             titles["view.*"] = "Views"
             for name, entry in registry.VIEWS.items():

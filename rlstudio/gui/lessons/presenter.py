@@ -19,7 +19,7 @@ LINES = 520
 """The screen's height, in pixels at the usual size of type."""
 WIDTH = 920
 KEYS = "→ or Page Down: on.   ← or Page Up: back.   V: views.   Esc: leave."
-_CHROME = ("panel.menu", "panel.settings", "panel.benches", "workspace.*", "action.dark")
+_CHROME = ("panel.menu", "panel.benches", "workspace.*", "action.dark")
 
 
 class Presenter(QObject):
@@ -58,7 +58,7 @@ class Presenter(QObject):
         )
         if full_screen:
             window.showFullScreen()
-        window.centralWidget().setFocus()
+        window.setFocus()
         window.status.say(KEYS)
 
     def stop(self) -> None:
@@ -71,14 +71,12 @@ class Presenter(QObject):
     def hide_patterns(self) -> list[str]:
         if not self.is_on:
             return []
-        if self.classroom.reader.is_open:
-            return (
-                [*_CHROME, "panel.bar"]
-                if self.classroom.reader.page.controls is not None
-                else [*_CHROME[:1], *_CHROME[2:]]
-            )
+        reader = self.classroom.reader
+        if reader.is_open:
+            # A page with controls of its own has its buttons in its panel too.
+            return [*_CHROME, *["panel.bar"] * (reader.page.controls is not None)]
         chosen = [f"!view.{name}" for name in self.views]
-        settings = ["!panel.settings"] * self.shows_settings
+        settings = ["panel.settings"] * (not self.shows_settings)
         return [*_CHROME, *settings, "plot.loss", "plot.exploration", "view.*", *chosen]
 
     def forward(self) -> None:

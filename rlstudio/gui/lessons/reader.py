@@ -215,7 +215,7 @@ class Reader(QObject):
         self._is_reading, page = False, self.page
         if page.has_goal and isinstance(found, str):
             self.remark = f"This run does not count: {found}."
-        elif page.has_goal:
+        elif page.has_goal and not isinstance(found, str):
             is_met = formula(page.question.goal).holds({"": found})  # type: ignore[union-attr]
             self.remark = "" if is_met else "Not with these settings. Try others."
         self._queue = [] if isinstance(found, str) else self._queue[1:]

@@ -28,6 +28,7 @@ class Stage(QObject):
     changed = Signal()
     document: Any
     """What a page's controls edit."""
+    is_opening = False
 
     def __init__(self, window: MainWindow, name: str) -> None:
         super().__init__(window)
@@ -73,7 +74,6 @@ class TrainStage(Stage):
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window, "train")
         self.document = window.document
-        self.is_opening = False
         self._approaching: object = None
         self._wants_to_play = False
         for signal in (self.document.snapshot_changed, self.document.state_changed):

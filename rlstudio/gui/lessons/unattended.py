@@ -40,6 +40,8 @@ def play_page(classroom: Classroom, *, hurry: bool = True) -> None:
     wait_until(lambda: reader.beat != "hurry")
     if reader.beat == "reveal":
         reader.go_on()
+    if reader.page.study:
+        wait_until(lambda: reader.stage.workspace.results.is_current)
     classroom.window.settle()
 
 

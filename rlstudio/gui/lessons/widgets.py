@@ -57,7 +57,8 @@ class Signed(QWidget):
 class _Choice(QWidget):
     def __init__(self, text: str) -> None:
         super().__init__()
-        self.button = QRadioButton(focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.button = QRadioButton()
+        self.button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.button.setAccessibleName(spoken(text))
         side = theme().px(14)
         self.button.setStyleSheet(
@@ -92,12 +93,12 @@ class QuestionBox(QWidget):
             self.choices[text] = line.button
             group.addButton(line.button)
             line.button.setChecked(text == answer)
-            line.button.toggled.connect(lambda on, text=text: on and reader.answer(text))
+            line.button.toggled.connect(self._take_choice)
             layout.addWidget(line)
         if question.kind == "number":
             self.field = QLineEdit(answer, placeholderText="Your number", maxLength=60)
             self.field.textEdited.connect(self._take_number)
-            self.field.returnPressed.connect(lambda: self.error.isHidden() and reader.go_on())
+            self.field.returnPressed.connect(self._submit_number)
         elif question.kind == "text":
             self.field = QPlainTextEdit(answer, placeholderText="Your answer", tabChangesFocus=True)
             self.field.setFixedHeight(theme().px(110))
@@ -116,9 +117,16 @@ class QuestionBox(QWidget):
         if self.field:
             self.field.setReadOnly(is_fixed)
 
+    def _take_choice(self) -> None:
+        self.reader.answer(next((t for t, each in self.choices.items() if each.isChecked()), ""))
+
+    def _submit_number(self) -> None:
+        if self.error.isHidden():
+            self.reader.go_on()
+
     def _take_number(self, text: str) -> None:
         is_unclear = bool(text.strip(" -−+.,")) and math.isnan(typed_number(text))
-        self.error.setText("Type a number such as 2.5, 1/4 or 1200.")
+        self.error.setText("Type a number such as 2.5, 1/4 or 1200, with no mark for thousands.")
         self.error.setVisible(is_unclear)
         self.reader.answer("" if is_unclear else text.strip())
 

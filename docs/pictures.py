@@ -1,0 +1,175 @@
+"""Makes the manual's pictures and the gallery's thumbnails again, from real runs."""
+
+import argparse
+import io
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from PySide6.QtCore import QBuffer, QPointF, QRectF, Qt
+from PySide6.QtGui import QImage, QPainter, QPen
+from PySide6.QtWidgets import QWidget
+
+import rlstudio
+from rlstudio.engine.run import Run
+from rlstudio.gui.app import application, window_for
+from rlstudio.gui.lessons.authoring import edit_lesson
+from rlstudio.gui.lessons.classroom import Classroom
+from rlstudio.gui.lessons.gallery import THUMBNAIL, thumbnail_name
+from rlstudio.gui.lessons.unattended import play_page, pose, wait_until
+from rlstudio.gui.scenes.picture import Picture
+from rlstudio.gui.scenes.scene import make_scene
+from rlstudio.gui.theme import apply_theme, theme
+from rlstudio.gui.window import MainWindow
+from rlstudio.lessons.sources import lesson_names
+from rlstudio.paths import resource
+from rlstudio.storage.presets import preset_names
+from rlstudio.studies.statistics import trailing_mean
+
+PICTURES = Path(__file__).parent / "pictures"
+THEMES = ("light", "dark")
+COVER_PAGES = (3, 3, 3, 4, 3, 2, 1, 2, 2, 1, 2, 3, 1, 2, 3)
+"""The page that stands for each lesson."""
+MOST_STEPS = {"pong-dqn": 300, "catch-pixels": 8000, "lunarlander-dqn": 60_000}
+CURVE_HEIGHT = 44
+
+
+def save(image: QImage, path: Path, colours: int, size: tuple[int, int] | None = None) -> None:
+    image.save(encoded := QBuffer(), "PNG")
+    picture = Image.open(io.BytesIO(encoded.data().data())).convert("RGB")
+    if size:
+        picture = picture.resize(size, Image.Resampling.LANCZOS)
+    path.parent.mkdir(exist_ok=True)
+    picture.quantize(colours, Image.Quantize.FASTOCTREE).save(path, optimize=True)
+
+
+def save_thumbnails(source: str, draw: Callable[[], QImage]) -> None:
+    for name in THEMES:
+        apply_theme(name)
+        path = resource("thumbnails", thumbnail_name(source, theme().is_dark))
+        save(draw(), path, 96, (THUMBNAIL.width(), THUMBNAIL.height()))
+    print(source, flush=True)
+
+
+def moment_of(run: Run) -> Picture:
+    """A third of the way through a greedy episode."""
+    if run.experiment.rule.family == "planning":
+        return Picture.of_snapshot(run.snapshot())
+    player, moments = run.player, []
+    player.reset()
+    while not player.over and len(moments) < 240:
+        moments.append(Picture.of_player(player, run.experiment.environment, run.agent))
+        player.step(player.choose(run.agent))
+    return moments[len(moments) // 3]
+
+
+def draw_run(run: Run, moment: Picture) -> QImage:
+    """The world, over the curve of its learning."""
+    image = QImage(THUMBNAIL * 2, QImage.Format.Format_RGB32)
+    image.fill(theme().color("surface"))
+    curves, family = run.curves(), run.experiment.rule.family
+    values = curves["value" if family in ("planning", "prediction") else "return"].values
+    width, height = THUMBNAIL.width(), THUMBNAIL.height() - CURVE_HEIGHT * (len(values) > 1)
+    with QPainter(image) as painter:
+        painter.scale(2, 2)
+        plain = moment.but(layers={"actions": False, "legend": False, "labels": False})
+        make_scene(moment.environment).paint(painter, QRectF(0, 0, width, height), plain)
+        if len(values) > 1:
+            smooth = trailing_mean(values, max(len(values) // 25, 1))
+            shares = (smooth - smooth.min()) / (np.ptp(smooth) or 1)
+            tops = THUMBNAIL.height() - 4 - shares * (CURVE_HEIGHT - 12)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QPen(theme().color("accent"), 2.5, j=Qt.PenJoinStyle.RoundJoin))
+            painter.drawPolyline([*map(QPointF, np.linspace(4, width - 4, len(tops)), tops)])
+    return image
+
+
+def make_preset_thumbnails(names: list[str]) -> None:
+    for name in names:
+        run = rlstudio.load(name)
+        run.train(MOST_STEPS.get(name, 2_000_000))
+        moment = moment_of(run)
+        save_thumbnails(name, lambda run=run, moment=moment: draw_run(run, moment))
+
+
+def shown(size: tuple[int, int], source: str | None = None) -> MainWindow:
+    apply_theme("light")
+    window = window_for(source)
+    window.setFixedSize(*size)
+    window.show()
+    window.settle()
+    return window
+
+
+def grab(window: MainWindow, widget: QWidget | None = None) -> QImage:
+    window.settle()
+    return (widget or window).grab().toImage()
+
+
+def make_lesson_thumbnails(names: list[str]) -> None:
+    window = shown((1330, 634))
+    for name in names:
+        page = COVER_PAGES[lesson_names().index(name)]
+        pose(window, f"{name}:{page}", None, outcome=True, present=False)
+        save_thumbnails(name, lambda: grab(window, window.workspaces[window.workspace]))
+    window.close()
+
+
+def make_manual() -> None:
+    def keep(name: str, widget: QWidget | None = None) -> None:
+        save(grab(window, widget), PICTURES / f"{name}.png", 256)
+        print(name, flush=True)
+
+    window = shown((1280, 800))
+    window.document.step(14_000)
+    keep("window")
+    window.open("dyna-maze-dyna-q")
+    window.document.step(2000)
+    keep("worlds")
+    window.show_workspace("gallery")
+    keep("gallery")
+    lab = window.show_workspace("lab").document  # type: ignore[attr-defined]
+    lab.step(2000)
+    lab.wait()
+    keep("lab")
+    compare = window.show_workspace("compare")
+    compare.open_study("maze-exploration", start=True)  # type: ignore[attr-defined]
+    wait_until(lambda: not compare.session.is_running and compare.results.is_current)  # type: ignore[attr-defined]
+    keep("compare")
+    window.open("06-cliff")
+    classroom = Classroom.of(window)
+    classroom.panel.question.choices["About −50"].click()  # type: ignore[union-attr]
+    play_page(classroom)
+    keep("lesson")
+    editor = edit_lesson(window)
+    editor.load(resource("lessons", "06-cliff.lesson.toml"))
+    keep("editor", editor)
+    editor.close()
+    window.setFixedSize(1280, 720)
+    pose(window, "04-q-learning:2", None, outcome=True, present=True)
+    keep("presenter")
+    window.close()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="*", help="`manual`, or names of presets and lessons")
+    everything = [*preset_names(), *lesson_names(), "manual"]
+    wanted = parser.parse_args().only or everything
+    if unknown := set(wanted) - set(everything):
+        parser.error(f"there is no picture of {', '.join(unknown)}")
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["RLSTUDIO_DATA_DIR"] = os.environ["RLSTUDIO_CONFIG_DIR"] = folder
+        application()
+        make_preset_thumbnails([name for name in preset_names() if name in wanted])
+        make_lesson_thumbnails([name for name in lesson_names() if name in wanted])
+        if "manual" in wanted:
+            make_manual()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,257 @@
+import json
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage, QTextDocument
+from PySide6.QtWidgets import QAbstractButton, QFileDialog, QInputDialog, QLineEdit
+
+from rlstudio.cli.main import main
+from rlstudio.gui import registry
+from rlstudio.gui.lessons.authoring import LessonEditor
+from rlstudio.gui.lessons.classroom import Classroom
+from rlstudio.gui.lessons.gallery import exhibits, thumbnail_name
+from rlstudio.gui.lessons.help import Help
+from rlstudio.gui.lessons.markup import rich, spoken
+from rlstudio.gui.lessons.unattended import wait_for_page, wait_until
+from rlstudio.gui.theme import theme
+from rlstudio.lessons.files import built_in
+from rlstudio.lessons.formula import formula
+from rlstudio.lessons.sources import lesson_names
+from rlstudio.paths import resource
+
+
+@pytest.fixture
+def open_lesson(window):
+    def go(source):
+        window.open(source)
+        classroom = Classroom.of(window)
+        wait_for_page(classroom)
+        return classroom
+
+    return go
+
+
+@pytest.fixture
+def run_page(click):
+    """Presses a button that starts the page's runs, then the one that skips to their end."""
+
+    def run(classroom, button=None):
+        click(button or classroom.panel.main)
+        if classroom.reader.beat == "hurry":
+            click(classroom.panel.main)
+        wait_until(lambda: classroom.reader.beat != "hurry")
+        classroom.window.settle()
+
+    return run
+
+
+def choose_file(parent, path):
+    dialog = next(each for each in parent.findChildren(QFileDialog) if each.isVisible())
+    dialog.fileSelected.emit(str(path))
+    dialog.reject()
+
+
+@pytest.mark.parametrize("name", lesson_names())
+def test_every_page_plays_in_the_window(name, window, open_lesson, run_page, click):
+    classroom = open_lesson(name)
+    reader, panel = classroom.reader, classroom.panel
+    for index, page in enumerate(built_in(name).pages):
+        wait_for_page(classroom)
+        assert (reader.index, window.workspace) == (index, page.workspace)
+        assert not panel.outcome.isVisible()
+        on_show = {host.tabs.value for host in window.train.hosts.values() if host.isVisible()}
+        assert on_show == set(page.views or ()), page.title
+        assert set(page.controls) <= (panel.controls.rows.keys() if panel.controls else set())
+        run_page(classroom, panel.extras["solution"] if page.has_goal else None)
+        if not page.has_goal:
+            assert panel.main.text() == "Show the answer", page.title
+            click(panel.main)
+        assert reader.is_settled, page.title
+        assert panel.outcome.isVisible()
+        readings = reader.work.readings(page)
+        assert [c.says for c in page.claims if not formula(c.holds).holds(readings)] == []
+        assert len(page.question.right_choices(readings)) == bool(page.question.choices)
+        assert not (window.notice.isVisible() and window.notice.level == "danger")
+        assert window.centralWidget().minimumSizeHint().width() <= 1280
+        if page is not reader.notebook.lesson.pages[-1]:
+            click(panel.main)
+
+
+def test_an_answer_is_marked_by_the_run_and_kept(open_lesson, run_page, qtbot, window, click):
+    classroom = open_lesson("04-q-learning")
+    panel = classroom.panel
+    qtbot.keyClicks(panel.question.field, "10")
+    run_page(classroom)
+    assert panel.outcome.lines[0][2] == "Not quite. The answer: 5"
+    assert panel.question.field.isReadOnly()
+    click(panel.main)
+    qtbot.keyClicks(panel.question.field, "2,25")
+    for _ in range(2):
+        click(window.bar.buttons["episode"])
+        window.document.set_speed(None)
+        window.settle()
+    assert panel.outcome.lines[0][2] == "Right."
+    click(panel.leave)
+    assert window.train.form.isVisible()
+    assert open_lesson("04-q-learning:2").panel.outcome.lines[0][2] == "Right."
+    window.commands["lesson.afresh"].trigger()
+    assert not classroom.reader.notebook.on(built_in("04-q-learning").pages[1]).answer
+    click(next(b for b in window.notice.findChildren(QAbstractButton) if b.text() == "Undo"))
+    assert classroom.reader.work.answer == "2,25"
+
+
+def test_a_goal_is_met_with_the_pages_own_control(open_lesson, run_page, type_into, window):
+    classroom = open_lesson("02-discount-slip-reward:2")
+    panel = classroom.panel
+    assert not window.document.edit({"environment.step_reward": -5})
+    run_page(classroom)
+    assert "Not with these" in panel.outcome.lines[0][2]
+    type_into(panel.controls.rows["learner.discount"].findChild(QLineEdit), "0.3")
+    run_page(classroom)
+    assert panel.outcome.lines[0][2] == "That does it."
+    window.open("cliff-sarsa")
+    assert not panel.isVisible()
+    assert window.document.edit({"learner.discount": 0.5})
+
+
+def test_a_lesson_goes_from_the_teacher_through_a_student_to_check(
+    open_window, qtbot, click, type_into, run_page, tmp_path, capsys
+):
+    teacher = open_window("cliff-q-learning")
+    teacher.document.step(300)
+    teacher.document.edit({"exploration.epsilon": 0.2})
+    teacher.document.step(200)
+    teacher.settle()
+    for _ in range(2):
+        teacher.commands["lesson.add"].trigger()
+        teacher.settle()
+    editor = teacher.findChild(LessonEditor)
+    form = editor.form
+    qtbot.keyClicks(editor.title, "Week 3")
+    click(form.kind.buttons["choice"])
+    qtbot.keyClicks(form.prompt, "Is this rule on-policy?")
+    for (text, _, _), words in zip(form.choices, ("Yes", "No"), strict=False):
+        qtbot.keyClicks(text, words)
+    form.choices[1][1].click()
+    editor.pages.setCurrentRow(0)
+    type_into(form.title, "Fewer falls")
+    click(form.kind.buttons["goal"])
+    qtbot.keyClicks(form.prompt, "Earn more than -20.")
+    qtbot.keyClicks(form.goal, "lat('return') > -20")
+    form.item("setting.learner").setCheckState(1, Qt.CheckState.Checked)
+    form.item("setting.environment").setCheckState(2, Qt.CheckState.Checked)
+    click(editor.buttons["save"])
+    assert "page 1 (Fewer falls), question.goal" in editor.message.text()
+    type_into(form.goal, "late('return') > -20")
+    (marking := tmp_path / "marking").mkdir()
+    for button, path in (("save", marking), ("hand-out", tmp_path)):
+        click(editor.buttons[button])
+        choose_file(editor, path / "week-3.lesson.toml")
+    assert "right = true" not in (tmp_path / "week-3.lesson.toml").read_text()
+    editor.close()
+
+    student = open_window("taxi-q-learning")
+    student.open(tmp_path / "week-3.lesson.toml")
+    classroom = Classroom.of(student)
+    wait_for_page(classroom)
+    shown, authored = student.document.snapshot, teacher.document.snapshot
+    assert (shown.steps, shown.last_update) == (500, authored.last_update)
+    rows = student.train.form.rows
+    assert not rows["learner.discount"].editor.isEnabled()
+    assert not rows["environment.name"].isVisible()
+    type_into(rows["exploration.epsilon"].findChild(QLineEdit), "0")
+    run_page(classroom)
+    assert classroom.panel.outcome.lines[0][2] == "That does it."
+    click(classroom.panel.main)
+    classroom.panel.question.choices["No"].click()
+    click(classroom.panel.main)
+    naming = student.findChild(QInputDialog)
+    naming.setTextValue("Student 1")
+    naming.accept()
+    choose_file(student, marking / "one.rlwork")
+
+    assert main(["check", str(marking), "--json"]) == 0
+    [result] = json.loads(capsys.readouterr().out)
+    assert (result["student"], result["right"], result["out_of"]) == ("Student 1", 2, 2)
+    assert result["pages"][0]["greedy_returns"] == {"": -13}
+    teacher.open(marking / "one.rlwork")
+    assert Classroom.of(teacher).reader.is_settled
+
+
+def test_a_clicker_drives_presenter_mode(window, open_lesson, qtbot):
+    def press(key):
+        window.activateWindow()
+        qtbot.waitUntil(window.isActiveWindow)
+        qtbot.keyClick(window, key)
+        window.settle()
+
+    press(Qt.Key.Key_F5)
+    assert window.isFullScreen()
+    assert theme().name == "presenter"
+    assert not window.train.form.isVisible()
+    press(Qt.Key.Key_PageDown)
+    assert window.document.snapshot.steps == 1
+    reader = open_lesson("01-value-iteration").reader
+    press(Qt.Key.Key_PageDown)
+    wait_until(lambda: reader.beat == "reveal")
+    press(Qt.Key.Key_Right)
+    assert reader.is_settled
+    press(Qt.Key.Key_PageDown)
+    assert reader.index == 1
+    press(Qt.Key.Key_PageUp)
+    assert reader.index == 0
+    press(Qt.Key.Key_Escape)
+    assert (theme().name, theme().scale, window.isFullScreen()) == ("light", 1, False)
+
+
+def test_the_gallery_is_one_click_away_and_opens_what_it_shows(window, click, qtbot):
+    click(window.bar.workspaces.buttons["gallery"])
+    gallery = window.workspaces["gallery"]
+    qtbot.keyClicks(gallery.search, "taxi iteration")
+    assert [name for name, t in gallery.tiles.items() if t.isVisible()] == ["taxi-value-iteration"]
+    qtbot.keyClick(gallery.search, Qt.Key.Key_Return)
+    assert (window.workspace, window.document.experiment.environment.name) == ("train", "Taxi-v4")
+    click(window.bar.workspaces.buttons["gallery"])
+    gallery.search.clear()
+    click(gallery.tiles["06-cliff"])
+    assert Classroom.of(window).panel.isVisible()
+
+
+def test_every_lesson_and_preset_has_its_thumbnails():
+    names = {thumbnail_name(each.source, dark) for each in exhibits() for dark in (False, True)}
+    assert names == {path.name for path in resource("thumbnails").iterdir()}
+
+
+def test_help_opens_at_the_setting_that_has_the_focus(window, qtbot):
+    window.activateWindow()
+    qtbot.waitUntil(window.isActiveWindow)
+    window.train.form.rows["learner.discount"].findChild(QLineEdit).setFocus()
+    window.commands["help"].trigger()
+    dialog = window.findChild(Help)
+    assert "a reward one step later" in dialog.text.toPlainText()
+    assert "Epsilon" not in dialog.text.toPlainText()
+    explained = {topic.note for topic in dialog.topics if topic.text}
+    assert {f"view.{name}" for name in registry.VIEWS} <= explained
+
+
+def test_a_lessons_text_stays_text():
+    document = QTextDocument()
+    document.setHtml(rich('<img src="a.png"> costs $5 or $6, $<b>$ and $\\alpha_{n}^2$'))
+    assert document.toPlainText().startswith('<img src="a.png"> costs $5 or $6, <b')
+    assert document.toPlainText().endswith("αn2")
+    assert "<img" not in document.toHtml()
+
+
+def test_all_maths_in_the_lessons_is_typeset():
+    for page in (page for name in lesson_names() for page in built_in(name).pages):
+        short = [page.question.prompt, *(choice.text for choice in page.question.choices)]
+        shown = rich(page.text) + rich(page.explanation) + "".join(map(spoken, short))
+        assert not set(shown) & set("\\$_^*"), page.title
+
+
+def test_screenshot_takes_a_lesson(tmp_path, capsys):
+    output = tmp_path / "page.png"
+    assert main(["screenshot", "06-cliff:2", str(output), "--outcome", "--size", "1280x720"]) == 0
+    assert QImage(str(output)).width() == 1280
+    assert main(["screenshot", "06-cliff:9", str(output)]) == 2
+    assert "no page 9" in capsys.readouterr().err

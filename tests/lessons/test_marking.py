@@ -1,0 +1,110 @@
+import csv
+import json
+import zipfile
+
+import pytest
+
+from rlstudio.cli.main import main
+from rlstudio.engine.run import Run
+from rlstudio.experiment.keys import changed
+from rlstudio.lessons.files import read_lesson
+from rlstudio.lessons.marking import mark_file
+from rlstudio.lessons.measures import read_run
+from rlstudio.lessons.work import Notebook, Record
+
+LESSON = """title = "Ice"
+[[pages]]
+title = "Cross it"
+preset = "frozenlake-q-learning"
+set = { steps = 150_000, evaluation = false }
+locked = ["setting.environment", "setting.steps"]
+question = { prompt = "Get across.", goal = "greedy_return >= %s" }
+[[pages]]
+title = "Name it"
+question = { prompt = "Which?", choices = ["Sarsa", { text = "Q-learning", right = true }] }
+"""
+
+
+def lesson_in(folder, goal=0.4):
+    (folder / "ice.lesson.toml").write_text(LESSON % goal)
+    return read_lesson(folder / "ice.lesson.toml")
+
+
+def hand_in(lesson, path, changes=None, extra_steps=0, boast=0.0, student="A"):
+    """Returns the agent's own greedy return."""
+    page, notebook = lesson.pages[0], Notebook(lesson, path.with_suffix(""))
+    run = Run(changed(page.setups[""], changes or {}))
+    run.train()
+    run.advance(extra_steps)
+    measured = read_run(run, page.terms(""))["greedy_return"]
+    notebook.keep_run(page, "", run)
+    notebook.on(page).runs[""] = Record(settings={}, readings={"greedy_return": measured + boast})
+    notebook.on(lesson.pages[1]).answer, notebook.work.student = "Q-learning", student
+    notebook.hand_in(path)
+    return measured
+
+
+def marks(path, lesson):
+    return [page.mark for page in mark_file(path, path.name, {lesson.title: lesson}).pages]
+
+
+@pytest.mark.parametrize(
+    ("how", "mark"),
+    [
+        ({}, "right"),
+        ({"changes": {"learner.learning_rate": 0}, "boast": 1.0}, "wrong"),
+        ({"changes": {"environment.slippery": False}}, "unanswered"),
+        ({"extra_steps": 10}, "unanswered"),
+    ],
+)
+def test_the_stored_agent_decides_the_mark(tmp_path, how, mark):
+    lesson = lesson_in(tmp_path)
+    hand_in(lesson, tmp_path / "a.rlwork", **how)
+    assert marks(tmp_path / "a.rlwork", lesson) == [mark, "right"]
+
+
+def test_another_processor_gets_the_benefit_of_sampling_error_and_no_more(tmp_path, monkeypatch):
+    measured = hand_in(lesson_in(tmp_path), tmp_path / "a.rlwork")
+    lesson = lesson_in(tmp_path, measured + 0.01)
+    hand_in(lesson, tmp_path / "here.rlwork", boast=0.02)
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setattr("rlstudio.storage.runs.made_with", lambda _: {"cpu": "arm64 apple-m2"})
+        hand_in(lesson, tmp_path / "near.rlwork", boast=0.02)
+        hand_in(lesson, tmp_path / "far.rlwork", boast=0.5)
+    found = [marks(tmp_path / f"{name}.rlwork", lesson)[0] for name in ("here", "near", "far")]
+    assert found == ["wrong", "right", "wrong"]
+
+
+def test_damaged_hand_ins_do_not_stop_the_others(tmp_path, capsys):
+    lesson = lesson_in(tmp_path)
+    (tmp_path / "group").mkdir()
+    measured = hand_in(lesson.hand_out(), tmp_path / "group" / "good.rlwork", student="=1+1")
+    whole = (tmp_path / "group" / "good.rlwork").read_bytes()
+    (tmp_path / "cut.rlwork").write_bytes(whole[: len(whole) // 2])
+    (tmp_path / "empty.rlwork").touch()
+    with (
+        zipfile.ZipFile(tmp_path / "group" / "good.rlwork") as good,
+        zipfile.ZipFile(tmp_path / "bad-run.rlwork", "w") as bad,
+    ):
+        for name in good.namelist():
+            bad.writestr(name, good.read(name) if name == "work.json" else b"not a run")
+    assert main(["check", str(tmp_path), "--json"]) == 0
+    results = {each["file"]: each for each in json.loads(capsys.readouterr().out)}
+    assert all("damaged" in results[name]["error"] for name in ("cut.rlwork", "empty.rlwork"))
+    assert (results["bad-run.rlwork"]["right"], results["group/good.rlwork"]["right"]) == (1, 2)
+    with (tmp_path / "results.csv").open(encoding="utf-8-sig") as file:
+        rows = {row["file"]: row for row in csv.DictReader(file)}
+    assert "damaged" in rows["bad-run.rlwork"]["notes"]
+    assert rows["group/good.rlwork"]["student"] == "'=1+1"
+    assert float(rows["group/good.rlwork"]["page 1 greedy return"]) == measured
+
+
+def test_a_lesson_changed_by_the_student_does_not_mark_itself(tmp_path):
+    hand_in(lesson_in(tmp_path, goal=0), tmp_path / "a.rlwork", {"learner.learning_rate": 0})
+    assert marks(tmp_path / "a.rlwork", lesson_in(tmp_path))[0] == "wrong"
+    assert "student's own copy" in mark_file(tmp_path / "a.rlwork", "a", {}).note
+
+
+def test_a_folder_without_hand_ins_is_bad_input(tmp_path, capsys):
+    assert main(["check", str(tmp_path)]) == 2
+    assert "no hand-ins" in capsys.readouterr().err
