@@ -14,6 +14,7 @@ from rlstudio.gui.form.switching import WORLD, switched
 from rlstudio.gui.naming import experiment_title
 from rlstudio.lessons.sources import is_lesson
 from rlstudio.storage.experiments import write_experiment
+from rlstudio.studies.files import STUDY_FILE, study_names
 
 if TYPE_CHECKING:
     from rlstudio.gui.window import MainWindow
@@ -28,6 +29,8 @@ def opener_for(source: str) -> str | None:
     """The longest registered suffix wins, so that `.lesson.toml` can differ from `.toml`."""
     if is_lesson(source):
         return registry.OPENERS[".lesson.toml"]
+    if source.lower() in study_names() or Path(source, STUDY_FILE).is_file():
+        return registry.OPENERS[STUDY_FILE]
     fitting = [suffix for suffix in registry.OPENERS if source.lower().endswith(suffix)]
     return registry.OPENERS[max(fitting, key=len)] if fitting else None
 

@@ -93,7 +93,7 @@ def parse_values(text: str, key: str) -> list[Any] | str:
 
 def values_text(values: list[Any]) -> str:
     """What `parse_values` reads back."""
-    return ", ".join(value if _is_bare(value) else _toml(value) for value in values)
+    return ", ".join(value if _is_bare(value) else toml_text(value) for value in values)
 
 
 def _is_bare(value: Any) -> bool:
@@ -101,13 +101,13 @@ def _is_bare(value: Any) -> bool:
     return bool(is_word) and parse_value(value) in (value, None)
 
 
-def _toml(value: Any) -> str:
+def toml_text(value: Any) -> str:
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_toml, value))}]"
+        return f"[{', '.join(map(toml_text, value))}]"
     if isinstance(value, dict):
         names = (key if key.isidentifier() else json.dumps(key) for key in value)
         pairs = (
-            f"{name} = {_toml(item)}" for name, item in zip(names, value.values(), strict=True)
+            f"{name} = {toml_text(item)}" for name, item in zip(names, value.values(), strict=True)
         )
         return f"{{{', '.join(pairs)}}}"
     return tomli_w.dumps({"v": value}).removeprefix("v = ").strip()

@@ -81,6 +81,12 @@ def test_the_cartpole_studies_give_the_published_order(pool):
     assert one < 0.6 * ten < 0.6 * hundred
 
 
+def test_the_random_walk_study_gives_the_published_errors(pool):
+    study = find_study("random-walk-td-and-monte-carlo")
+    results = run_study(study.but(variants=study.variants[::2], seeds=60), pool=pool)
+    assert [row.score for row in Analysis(results).rows] == pytest.approx([0.034, 0.077], abs=0.01)
+
+
 def test_one_job_two_jobs_and_a_cluster_give_the_same_runs(command):
     from distributed import LocalCluster
 

@@ -12,6 +12,7 @@ from rlstudio.gui.background import Background
 from rlstudio.gui.compare.figure import FigureCard
 from rlstudio.gui.compare.session import Entry, Session
 from rlstudio.gui.compare.tables import ScoresCard
+from rlstudio.gui.restrictions import Restrictions
 from rlstudio.gui.theme import S, themes
 from rlstudio.studies.analysis import Analysis
 from rlstudio.studies.charts import Chart, Curves, chart_of, require_data, varied_keys
@@ -42,6 +43,7 @@ class ResultsPane(QSplitter):
         self.addWidget(self.scores)
         self.setSizes([6900, 3100])
         self.background = Background(self, self._give_up)
+        self._is_planned_here = True
         self._entry: Entry | None = None
         self._asked: tuple[Any, ...] = ()
         self._rest = QTimer(self, singleShot=True)
@@ -62,6 +64,12 @@ class ResultsPane(QSplitter):
     def is_current(self) -> bool:
         """Whether what is drawn is of all the runs so far, in the view that was last chosen."""
         return not self.background.open_jobs and self._asked == self._wanted()
+
+    def restrict(self, restrictions: Restrictions) -> None:
+        self._is_planned_here = not restrictions.is_hidden("panel.settings")
+        for part in (self.figure.controls, self.scores.seeds):
+            part.setVisible(not restrictions.is_hidden("panel.benches"))
+        self._draw()
 
     def showEvent(self, event: Any) -> None:
         self._follow()
@@ -121,7 +129,8 @@ class ResultsPane(QSplitter):
         if not reading or not entry:
             self.scores.clear()
             waiting = "Starting", "curves appear as runs finish"
-            figure.show_nothing(*(waiting if entry else ("One run proves nothing", _INVITATION)))
+            hint = _INVITATION if self._is_planned_here else waiting[1]
+            figure.show_nothing(*(waiting if entry else ("One run proves nothing", hint)))
             return
         figure.controls.show_view(entry.view.resolved(reading.analysis.groups[0].experiment))
         if reading.chart:

@@ -6,11 +6,11 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QSize, Qt, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QTableView
+from PySide6.QtWidgets import QTableView, QWidget
 
 from rlstudio.gui.text import tooltip
 from rlstudio.gui.theme import M, theme
-from rlstudio.gui.widgets.basics import Card, ElidedLabel, column, row
+from rlstudio.gui.widgets.basics import Card, Divider, ElidedLabel, column, row
 from rlstudio.studies.analysis import Analysis
 from rlstudio.studies.charts import MOST_LINES
 from rlstudio.studies.results import Trial
@@ -137,7 +137,11 @@ class ScoresCard(Card):
         self.runs = Table("Runs", self._about_run)
         self.runs.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         self.hint = ElidedLabel("Click a run to open it in Train.", "caption")
-        tables = row(self.conditions, column(self.runs, self.hint, spacing=2), spacing=2 * M)
+        self.seeds = QWidget()
+        self.seeds.setLayout(
+            row(Divider(upright=True), column(self.runs, self.hint, spacing=2), spacing=M)
+        )
+        tables = row(self.conditions, self.seeds, spacing=M)
         tables.setStretch(0, 1)
         self.body.addLayout(tables)
         self.conditions.selectionModel().currentRowChanged.connect(self._follow)

@@ -166,7 +166,9 @@ class CompareWorkspace(QWidget):
                 self.open_safely(str(path))
 
     def _arrange(self) -> None:
-        self._left.setVisible(not self.main.document.restrictions.is_hidden("panel.settings"))
+        restrictions = self.main.document.restrictions
+        self._left.setVisible(not restrictions.is_hidden("panel.settings"))
+        self.results.restrict(restrictions)
 
     def _add_stored(self, folder: Path, results: Results) -> None:
         entry = Entry(results.study, results.study.view, "done", results, folder=folder)
