@@ -98,6 +98,8 @@ class GymnasiumWorld(World):
         return super().is_valid() and NOT_STARTED <= self.episode_seed < SEEDS
 
     def _replay(self, actions: list[int], stored: Mapping[str, np.ndarray]) -> None:
+        if self.name == "LunarLander-v3" and len(actions) > len(self._actions) + 1:
+            self.env.unwrapped.render_mode = None  # exhaust fades only as it is drawn
         for action in actions[len(self._actions) :]:
             if self.terminated or self.truncated:
                 break

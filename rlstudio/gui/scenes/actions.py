@@ -63,7 +63,11 @@ def paint_actions(painter: QPainter, boxes: dict[int, QRectF], picture: Picture)
             box(painter, rect, 7, tokens.raised)
         inner = rect.adjusted(S, 3, -S, -3)
         score = float(scores[action])
-        value = f"{score:.0%}" if are_chances and np.isfinite(score) else number(score)
+        value = (
+            f"{score:.0%}"
+            if are_chances and np.isfinite(score)
+            else number(score, 3 if abs(score) < 1 else 4)
+        )
         name, size = picture.layout.action_names[action], tokens.px(12)
         top = QRectF(inner.left(), inner.top(), inner.width(), inner.height() / 2)
         bottom = top.translated(0, top.height())
@@ -87,7 +91,7 @@ def _paint_choice(painter: QPainter, line: QRectF, name: str, choice: str, token
     if needed <= line.width():
         write(painter, line, choice, tokens.color(token), align=RIGHT)
     else:
-        above = QPointF(line.center().x(), line.top() - tokens.px(6))
+        above = QPointF(line.center().x(), line.top() - tokens.px(5))
         tag(painter, above, choice, tokens.color(token), tokens.surface)
 
 

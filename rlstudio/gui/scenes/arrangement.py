@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections import defaultdict
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,7 +12,7 @@ import numpy as np
 if TYPE_CHECKING:
     from rlstudio.worlds.table import TransitionTable
 
-MOST_ON_A_RING = 16
+MOST_ON_A_RING, MOST_SEATED = 16, 8
 
 
 class Edge(NamedTuple):
@@ -62,10 +63,24 @@ def arrange(table: TransitionTable) -> np.ndarray:
         places[hub] = (count - 2) / 2, 1.4
         return places
     if count <= MOST_ON_A_RING:
-        angles = math.tau * (np.arange(count) - 0.5) / count - math.pi / 2
+        angles = math.tau * (_seats(neighbours) - 0.5) / count - math.pi / 2
         radius = 0.62 / math.sin(math.pi / max(count, 2))
         return radius * np.column_stack([1.6 * np.cos(angles), np.sin(angles)])
     return np.column_stack(np.divmod(np.arange(count), math.ceil(math.sqrt(2 * count)))[::-1]) * 1.0
+
+
+def _seats(neighbours: list[set[int]]) -> np.ndarray:
+    """Each state's place round the ring. A few are seated so that their arrows are shortest."""
+    count = len(neighbours)
+    if count > MOST_SEATED:
+        return np.arange(count)
+    seatings = np.array([(0, *rest) for rest in itertools.permutations(range(1, count))])
+    lengths = np.zeros(len(seatings), int)
+    for here, near in enumerate(neighbours):
+        for there in near:
+            apart = abs(seatings[:, here] - seatings[:, there])
+            lengths += np.minimum(apart, count - apart)
+    return seatings[lengths.argmin()]
 
 
 def _chain(neighbours: list[set[int]]) -> list[int]:

@@ -23,6 +23,8 @@ from rlstudio.gui.theme import M, S, theme
 
 SUMS = range(21, 11, -1)
 CARDS = ("A", *map(str, range(2, 11)))
+STICK, HIT = 6, 4
+"""Series colours that the values' own do not use."""
 HANDS = {1: "usable ace", 0: "no usable ace"}
 
 
@@ -64,7 +66,9 @@ class BlackjackScene(Scene):
                 states = _states(picture, ace)
                 words = scale.words(shading.values[states])
                 if kind == "Policy" and beliefs:
-                    colors = [theme().color(token).rgba() for token in ("raised", 2, 3, "raised")]
+                    colors = [
+                        theme().color(token).rgba() for token in ("raised", STICK, HIT, "raised")
+                    ]
                     words = np.array(colors, np.uint32)[beliefs.best[states] @ [1, 2]]
                 place = QRectF(
                     area.left() + column * width, area.top() + row * height, width, height
@@ -74,7 +78,9 @@ class BlackjackScene(Scene):
         if legend.height() and has_values:
             legend.setLeft(paint_scale(painter, legend, shading.title, scale))
         if legend.height() and "Policy" in kinds:
-            paint_key(painter, legend, [("stick", theme().color(2)), ("hit", theme().color(3))])
+            paint_key(
+                painter, legend, [("stick", theme().color(STICK)), ("hit", theme().color(HIT))]
+            )
 
     def _paint_table(
         self,
@@ -107,6 +113,8 @@ class BlackjackScene(Scene):
         for at, card in enumerate(CARDS):
             below = QPointF(rect.left() + (at + 0.5) * width, rect.bottom() + line / 2)
             write(painter, around(below, 30, line), card, size=small)
+        corner = QRectF(place.left(), rect.bottom(), tokens.px(33), line)
+        write(painter, corner, "dealer", size=small)
         painter.rotate(-90)
         side = QRectF(-rect.bottom(), place.left(), rect.height(), line)
         write(painter, side, "player's sum", size=small)

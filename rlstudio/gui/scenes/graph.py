@@ -32,7 +32,6 @@ from rlstudio.gui.text import number
 from rlstudio.gui.theme import theme
 
 RADIUS = 0.27
-MARGIN = np.array([0.85, 0.68])
 MOST_EDGES, MOST_LABELS, MOST_DISCS = 100, 26, 150
 """Past the first, only the arrows from the agent's state are drawn."""
 
@@ -50,6 +49,7 @@ class GraphScene(Scene):
         self.camera = Camera()
         self._table: object = None
         self._places = np.zeros((0, 2))
+        self._margin = np.zeros(2)
         self._edges: list[Edge] = []
         self._arrows = Still()
 
@@ -66,13 +66,15 @@ class GraphScene(Scene):
         assert table
         if table is not self._table:
             places = arrange(table)
-            self._table, self._places = table, places - places.min(axis=0) + MARGIN
+            # On a ring, loops stick out at the sides too.
+            self._margin = np.array([0.4 if (places % 1 == 0)[:, 0].all() else 0.85, 0.68])
+            self._table, self._places = table, places - places.min(axis=0) + self._margin
             states = range(len(places) if len(table.pair) <= MOST_EDGES else 0)
             self._edges = [
                 edge for state in states for edge in edges_from(table, state, MOST_EDGES)
             ]
         board, legend = split_legend(area)
-        size = QSizeF(*(self._places.max(axis=0) + MARGIN).tolist())
+        size = QSizeF(*(self._places.max(axis=0) + self._margin).tolist())
         camera.frame(size, board, painter.device().devicePixelRatioF())
         edges = self._edges or edges_from(table, picture.state or 0, MOST_LABELS)
         beliefs = picture.beliefs if self.shows("policy", picture) else None
@@ -160,9 +162,9 @@ class GraphScene(Scene):
         inside = (places > (low.x() - 1, low.y() - 1)) & (places < (high.x() + 1, high.y() + 1))
         visible = np.flatnonzero(inside.all(axis=1))
         if len(visible) > MOST_DISCS:  # so many lie in rows, where each is a coloured square
-            columns, rows = (np.rint(places.max(axis=0) - MARGIN) + 1).astype(int).tolist()
+            columns, rows = (np.rint(places.max(axis=0) - self._margin) + 1).astype(int).tolist()
             words = np.pad(scale.words(values), (0, rows * columns - len(values)))
-            corner = camera.to_screen(*(MARGIN - 0.5).tolist())
+            corner = camera.to_screen(*(self._margin - 0.5).tolist())
             painter.setOpacity(0.85)
             painter.drawImage(
                 QRectF(corner, QSizeF(columns, rows) * camera.unit),

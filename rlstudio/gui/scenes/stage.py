@@ -16,7 +16,7 @@ from rlstudio.gui.scenes.keyboard import Keyboard
 from rlstudio.gui.scenes.marks import Marks
 from rlstudio.gui.scenes.physics import PhysicsPanel, physical_settings
 from rlstudio.gui.text import number, tooltip
-from rlstudio.gui.theme import XS, theme
+from rlstudio.gui.theme import XS, S, theme
 from rlstudio.gui.view import View
 from rlstudio.gui.widgets.basics import Button, ElidedLabel, clear, column, row
 from rlstudio.gui.widgets.choices import Segmented
@@ -41,6 +41,7 @@ def toggle(title: str, tip: str, *, on: bool = False) -> Button:
 
 class WorldView(View):
     title = "World"
+    controls: QWidget
     help = "The world, with the agent's values and its choice."
 
     def __init__(self, document: Document) -> None:
@@ -68,15 +69,21 @@ class WorldView(View):
         self.teach.hide()
         self._layer_row = row(spacing=2)
         self._scene: object = None
-        header = row(self.modes, self.caption, self._layer_row, self.physics)
+        self._extras = QWidget()
+        self._extras.setLayout(row(self._layer_row, self.physics))
+        self._lines = (
+            row(self.modes, self.caption, self._extras),
+            row(self._second_line, self.teach),
+        )
+        header, below = self._lines
         header.setStretch(1, 1)
-        below = row(self._second_line, self.teach)
         below.setStretch(0, 1)
         self.controls = QWidget()
+        self.controls.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.controls.setLayout(header)
         self.setLayout(column(self.controls, below, self.sliders, self.canvas, spacing=XS))
         self.status = ""
-        self.caption.installEventFilter(self)
+        self.controls.installEventFilter(self)
         self.modes.chosen.connect(self._set_mode)
         self.teach.clicked.connect(self._set_mode)
         self.physics.toggled.connect(self.sliders.setVisible)
@@ -140,7 +147,12 @@ class WorldView(View):
     def _show_caption(self) -> None:
         """Beside the controls, or on a line of its own where they leave too little room."""
         self.status = self._describe() if self.director.picture else ""
-        fits = self.caption.width() >= theme().px(CAPTION_WIDTH) and self.teach.isHidden()
+        spare = self.controls.width() - self.modes.sizeHint().width() - 2 * S
+        spare -= self._extras.sizeHint().width()
+        line = self._lines[spare < 0]
+        if line.indexOf(self._extras) < 0:
+            line.addWidget(self._extras)
+        fits = spare >= theme().px(CAPTION_WIDTH) and self.teach.isHidden()
         self.caption.setText(self.status if fits else "")
         self._second_line.setText("" if fits else self.status)
         self._second_line.setVisible(not fits)

@@ -58,9 +58,10 @@ class StateMap(QWidget):
             return
         self.axes, self._size, self._position = axes, layout.observation_size, None
         names = [axis.name for axis in axes]
-        # An angle and its speed tell the most.
-        first = next((at for at, name in enumerate(names) if name.startswith("angle")), 0)
-        spin = (at for at, name in enumerate(names) if name.startswith("angular"))
+        # An angle and its speed tell the most, unless there is a plane to move in.
+        wanted = [] if "y" in names else names
+        first = next((at for at, name in enumerate(wanted) if name.startswith("angle")), 0)
+        spin = (at for at, name in enumerate(wanted) if name.startswith("angular"))
         second = next(spin, min(1, len(axes) - 1))
         for picker, chosen in ((self.across, first), (self.up, second)):
             picker.set_options({str(at): name for at, name in enumerate(names)})

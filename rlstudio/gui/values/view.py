@@ -33,12 +33,12 @@ class ValuesView(View):
         self._snapshot: Snapshot | None = None
         self._marks = Marks.of(document)
         self._stack = QStackedLayout()
-        for page in (self.map, self.table, self.bars):
-            self._stack.addWidget(page)
         self._above = row(None)
         layout = column(self._above, self._stack, spacing=XS)
         layout.setStretch(1, 1)
         self.setLayout(layout)
+        for page in (self.map, self.table, self.bars):
+            self._stack.addWidget(page)
         self._reslicing = QTimer(self, singleShot=True, interval=120)
         self._reslicing.timeout.connect(self._draw)
         self.pages.chosen.connect(self._draw)
