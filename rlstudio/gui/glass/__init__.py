@@ -1,0 +1,1 @@
+"""The glass box: each update, the truth, the timeline, races and findings."""

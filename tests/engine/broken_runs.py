@@ -1,0 +1,53 @@
+"""Runs that are each broken in one way: the finding, the preset, its changes, and the steps."""
+
+DEEP_SIGMOID = [{"units": 16, "activation": "sigmoid"}] * 8
+THRESHOLD = [{"units": 32, "activation": "threshold"}] * 2
+CORRIDOR = {
+    "environment.name": "grid",
+    "environment.map": "S" + "." * 28 + "G",
+    "environment.cells": {"G": {"reward": 1, "terminal": True}},
+    "environment.step_reward": 0,
+    "environment.time_limit": 60,
+    "learner.learning_rate": 0.5,
+    "learner.discount": 0.9,
+    "evaluation": {"every": 5000},
+}
+
+BROKEN = {
+    "long warm-up": ("not-learning", "cartpole-dqn", {"replay.warmup": 10**6}, 15_000),
+    "no rate": ("not-learning", "taxi-q-learning", {"learner.learning_rate": 0}, 400_000),
+    "short episodes": ("no-reward", "mountaincar-tiles", {"environment.time_limit": 50}, 60_000),
+    "far goal": ("no-reward", "cliff-q-learning", CORRIDOR, 30_000),
+    "huge rate": ("impossible-values", "taxi-q-learning", {"learner.learning_rate": 2.5}, 400_000),
+    "shared weights": ("impossible-values", "two-states-linear", {}, 100_000),
+    "killed units": (
+        "dead-units",
+        "cartpole-dqn",
+        {"learner.learning_rate": 1.0, "model.max_gradient_norm": None},
+        15_000,
+    ),
+    "deep sigmoid": ("vanishing-gradients", "cartpole-dqn", {"model.layers": DEEP_SIGMOID}, 10_000),
+    "threshold": ("vanishing-gradients", "cartpole-dqn", {"model.layers": THRESHOLD}, 15_000),
+    "restless": (
+        "exploration-hides-policy",
+        "taxi-q-learning",
+        {"exploration.epsilon": 0.6},
+        400_000,
+    ),
+    "hot": (
+        "exploration-hides-policy",
+        "taxi-q-learning",
+        {"exploration.kind": "boltzmann", "exploration.temperature": 5},
+        400_000,
+    ),
+    "forgetful": (
+        "forgotten",
+        "cartpole-dqn",
+        {
+            "learner.learning_rate": {"start": 1e-3, "end": 0.05, "steps": 10**6},
+            "replay.capacity": 300,
+            "evaluation.goal": None,
+        },
+        60_000,
+    ),
+}
