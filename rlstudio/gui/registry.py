@@ -42,7 +42,9 @@ VIEWS: dict[str, ViewEntry] = {
     "values": ViewEntry("side", "values.view:ValuesView"),
     "vision": ViewEntry("side", "network.views:VisionView"),
     "replay": ViewEntry("side", "network.replay:ReplayView"),
+    "sources": ViewEntry("side", "glass.sources:SourcesView"),
     # The strip under the stage.
+    "inspector": ViewEntry("strip", "glass.inspector:Inspector"),
     # The plots.
     "curves": ViewEntry("plots", "plots:PlotsView"),
     # The row under the plots.

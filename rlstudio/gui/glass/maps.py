@@ -1,0 +1,99 @@
+"""One signed number for each state of a finite world, as a plain map."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from rlstudio.gui.scenes.drawing import box, disc, stroke, to_image
+from rlstudio.gui.text import number, tooltip
+from rlstudio.gui.theme import theme
+
+if TYPE_CHECKING:
+    from rlstudio.engine.snapshot import Snapshot
+    from rlstudio.worlds.world import Layout
+
+MOST_STATES_DRAWN = 250_000
+
+
+class StatesMap(QWidget):
+    """A grid keeps its shape; other worlds' states are laid out in order."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.values, self.wrong = np.zeros(0), np.zeros(0, bool)
+        self.notes: dict[str, np.ndarray] = {}
+        self._world: Layout | None = None
+        self._title, self._columns, self._area = "", 1, QRectF()
+
+    def show_numbers(
+        self, snapshot: Snapshot, values: np.ndarray, title: str, wrong: np.ndarray | None = None
+    ) -> None:
+        """NaN leaves a state blank. States that are `wrong` get a mark."""
+        self._world, self.values, self._title = snapshot.layout, values, title
+        self.wrong = np.zeros(len(values), bool) if wrong is None else wrong
+        self.setAccessibleName(title)
+        self.update()
+
+    def event(self, event: QEvent) -> bool:
+        if not (isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip):
+            return super().event(event)
+        if self._world and self._area.contains(event.pos()):
+            at = (QPointF(event.pos()) - self._area.topLeft()) * (self._columns / self._area.width())
+            state, table = int(at.y()) * self._columns + int(at.x()), self._world.table
+            if state < len(self.values):
+                notes = self.notes | {self._title: self.values}
+                text = ", ".join(f"{name} {number(each[state])}" for name, each in notes.items())
+                name = table.state_names[state] if table else str(state)
+                QToolTip.showText(event.globalPos(), tooltip(text, name), self)
+        return True
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not (layout := self._world):
+            return
+        tokens, values, table = theme(), self.values, layout.table
+        room = QRectF(0, 0, self.width(), max(self.height() - tokens.px(16), 1))
+        is_grid = table is not None and layout.dimension_names == ("row", "column")
+        columns = min(math.ceil(math.sqrt(len(values) * room.width() / room.height())), len(values))
+        columns = int(table.coordinates[:, 1].max()) + 1 if table and is_grid else max(columns, 1)
+        rows = -(-len(values) // columns)
+        side = min(room.width() / columns, room.height() / rows, tokens.px(72))
+        self._columns, self._area = columns, QRectF(0, 0, side * columns, side * rows)
+        self._area.moveCenter(room.center())
+        limit = np.abs(values[np.isfinite(values)]).max(initial=0)
+        pixels = np.empty((rows * columns, 3), np.uint8)
+        pixels[:] = tokens.color("surface").getRgb()[:3]  # type: ignore[index]
+        pixels[: len(values)] = tokens.diverging(0.8 * values / (limit or 1))
+        if table:
+            pixels[np.flatnonzero(table.walls)] = tokens.color("faint").getRgb()[:3]  # type: ignore[index]
+        with QPainter(self) as painter:
+            painter.drawImage(self._area, to_image(pixels.reshape(rows, columns, 3)))
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setFont(tokens.font("caption"))
+            for state in range(len(values)) if side >= 9 else np.flatnonzero(self.wrong)[:2000]:
+                row, column = divmod(int(state), columns)
+                cell = QRectF(column * side, row * side, side, side).translated(self._area.topLeft())
+                self._cell(painter, cell, int(state), named=not is_grid)
+            painter.setPen(tokens.color("muted"))
+            key = f"{self._title}: orange below 0, blue above, up to {number(limit, 3)}"
+            key += "   ● wrong action" * bool(self.wrong.any())
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignBottom, key)
+
+    def _cell(self, painter: QPainter, cell: QRectF, state: int, named: bool) -> None:
+        tokens, table = theme(), self._world and self._world.table
+        if cell.width() >= 9:
+            box(painter, cell, 0, Qt.BrushStyle.NoBrush, stroke(tokens.color("surface")))
+        if cell.width() >= tokens.px(30):
+            lines = [table.state_names[state][:10]] if table and named else []
+            lines += [number(self.values[state], 2)] * bool(np.isfinite(self.values[state]))
+            painter.setPen(tokens.color("text"))
+            painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, "\n".join(lines))
+        if self.wrong[state]:
+            radius = min(max(cell.width() / 5, 1), 3.5)
+            inset = min(radius + 2, cell.width() / 2)
+            disc(painter, cell.topRight() + QPointF(-inset, inset), radius, tokens.color("text"))
