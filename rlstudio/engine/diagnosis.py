@@ -24,7 +24,7 @@ PATIENCE = 0.4
 # Bootstrapped estimates overshoot, so values may pass their bounds by this share of the range.
 OVERSHOOT = 1.0
 MOST_STUCK = 0.9
-FAINTEST_GRADIENT = 1e-4
+FAINTEST_GRADIENT = 1e-3
 MUCH_EXPLORATION = 0.25
 
 
@@ -168,7 +168,9 @@ def _stuck_network(run: Run, is_due: bool) -> Iterator[Finding]:
                 f"{health.share:.0%} of layer {number} has no slope in any state sampled.",
                 remedy,
             )
-            return
+            if health.condition == "dead":
+                return
+            break
     observations = typical_observations(run, affordable_examples(network.architecture, 64))
     if len(observations) and len(layers) > 1:
         inside = network.look_inside(run.agent.encoded(observations), np.ones(network.outputs))
@@ -232,6 +234,12 @@ def _forgotten(run: Run, is_due: bool) -> Iterator[Finding]:
     earlier = np.convolve(scores[:-lately], np.ones(width) / width, "valid")
     best, now = earlier.max(), np.quantile(scores[-lately:], 0.8)
     noise = np.median(np.abs(np.diff(scores)))
+    # An agent that never came near the goal was not a good one.
+    goal = run.experiment.evaluation and run.experiment.evaluation.goal
+    if goal is None and isinstance(run.learner, Actor) and run.learner.rewards_seen.lowest > 0:
+        goal = run.learner.rewards_seen.highest * run.learner.time_limit
+    if goal is not None and best - scores.min() < 0.4 * (goal - scores.min()):
+        return
     if not best - now > max(0.6 * (best - scores.min()), 0.3 * abs(best), 4 * noise):
         return
     at = earlier.argmax() + scores[earlier.argmax() :][:width].argmax()
@@ -247,7 +255,7 @@ def _forgotten(run: Run, is_due: bool) -> Iterator[Finding]:
 
 def _slower(run: Run, step: int, times: int = 10) -> Remedy:
     rate = run.timeline.experiment_at(step).learning_rate
-    rate = rate.end if isinstance(rate, Schedule) else rate
+    rate = min(rate.start, rate.end) if isinstance(rate, Schedule) else rate
     rate = float(f"{(_usual_rate(run) if isinstance(rate, str) else rate) / times:.2g}")
     return Remedy(f"Go on from step {step:,} with a learning rate of {rate:g}", {RATE: rate}, step)
 

@@ -190,9 +190,17 @@ class Run(Course):
             first_reward_at=(learner.rewards_seen.first_at or None)
             if isinstance(learner, Actor)
             else None,
+            best_ever_step=self._best_ever_step(),
             history_bytes=self.timeline.size,
             paused_by=self.paused_by,
         )
+
+    def _best_ever_step(self) -> int | None:
+        later = self.timeline.current.curves.get("greedy_return")
+        if self.steps < self.timeline.furthest and later and len(later.values):
+            return int(later.steps[::-1][later.values[::-1].argmax()])
+        done = self.evaluations
+        return done.best_step if done and done.best_step >= 0 else None
 
 
 def _count(steps: int) -> int:

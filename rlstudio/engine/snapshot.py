@@ -58,6 +58,8 @@ class Snapshot:
     """The observation in which `action` was chosen."""
     futures: tuple["FutureSeen", ...]
     bookmarks: dict[int, str]
+    best_ever_step: int | None
+    """Of the best agent up to `furthest`, which after a rewind may lie ahead."""
     first_reward_at: int | None
     history_bytes: int
     paused_by: str

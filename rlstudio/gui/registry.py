@@ -43,11 +43,14 @@ VIEWS: dict[str, ViewEntry] = {
     "vision": ViewEntry("side", "network.views:VisionView"),
     "replay": ViewEntry("side", "network.replay:ReplayView"),
     "sources": ViewEntry("side", "glass.sources:SourcesView"),
+    "spread": ViewEntry("side", "glass.spread:SpreadView"),
+    "truth": ViewEntry("side", "glass.truth:TruthView"),
     # The strip under the stage.
     "inspector": ViewEntry("strip", "glass.inspector:Inspector"),
     # The plots.
     "curves": ViewEntry("plots", "plots:PlotsView"),
     # The row under the plots.
+    "timeline": ViewEntry("timeline", "glass.timeline:TimelineView"),
 }
 
 EDITORS: dict[str, str] = {
@@ -64,6 +67,8 @@ WORKSPACES: dict[str, WorkspaceEntry] = {
 }
 
 COMMANDS: dict[str, CommandEntry] = {
+    "back": CommandEntry("Run", "Back", "glass.travel:back", ",", "step-back"),
+    "bookmark": CommandEntry("Run", "Bookmark this step", "glass.travel:bookmark", "Ctrl+D"),
     "export.figure": CommandEntry("File/Export", "Figure…", "exports.commands:figure", "Ctrl+E"),
     "export.data": CommandEntry("File/Export", "Data as CSV…", "exports.commands:data"),
     "export.report": CommandEntry("File/Export", "Report…", "exports.commands:report"),

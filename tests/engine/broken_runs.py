@@ -1,13 +1,13 @@
 """Runs that are each broken in one way: the finding, the preset, its changes, and the steps."""
 
-DEEP_SIGMOID = [{"units": 16, "activation": "sigmoid"}] * 8
+DEEP_SIGMOID = [{"units": 32, "activation": "sigmoid"}] * 10
 THRESHOLD = [{"units": 32, "activation": "threshold"}] * 2
 CORRIDOR = {
     "environment.name": "grid",
-    "environment.map": "S" + "." * 28 + "G",
+    "environment.map": "S" + "." * 200 + "G",
     "environment.cells": {"G": {"reward": 1, "terminal": True}},
     "environment.step_reward": 0,
-    "environment.time_limit": 60,
+    "environment.time_limit": 1000,
     "learner.learning_rate": 0.5,
     "learner.discount": 0.9,
     "evaluation": {"every": 5000},
@@ -42,12 +42,12 @@ BROKEN = {
     ),
     "forgetful": (
         "forgotten",
-        "cartpole-dqn",
+        "frozenlake-q-learning",
         {
-            "learner.learning_rate": {"start": 1e-3, "end": 0.05, "steps": 10**6},
-            "replay.capacity": 300,
-            "evaluation.goal": None,
+            "learner.learning_rate": {"start": 0.02, "end": 1.0, "steps": 2_000_000},
+            "exploration.epsilon": 0.2,
+            "evaluation": {"every": 20_000, "episodes": 100},
         },
-        60_000,
+        3_000_000,
     ),
 }

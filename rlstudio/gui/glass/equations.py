@@ -64,7 +64,9 @@ class Equations:
 
     def term(self, tex: str, key: str) -> Term:
         is_value = key in ("old", "new", "next_value", "target")
-        return Term(tex, number(self.update[key], self.digits if is_value else 4), *_TERMS[key], key)
+        return Term(
+            tex, number(self.update[key], self.digits if is_value else 4), *_TERMS[key], key
+        )
 
     def target(self) -> list[Term]:
         if self.update.get("kind") == "backup":

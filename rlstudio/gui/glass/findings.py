@@ -25,7 +25,9 @@ SHARE_OF_TIME = 0.01
 
 class FindingsButton(PopupButton):
     def __init__(self, document: Document) -> None:
-        super().__init__("No findings", "Why the run is not learning, if it is not.", "circle-check")
+        super().__init__(
+            "No findings", "Why the run is not learning, if it is not.", "circle-check"
+        )
         self.document = document
         self.found: list[Finding] = []
         self.remedies: list[Button] = []

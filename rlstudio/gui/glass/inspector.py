@@ -188,7 +188,9 @@ class EquationView(QWidget):
                 symbol.paint(painter, x + (room - symbol.width) / 2, -size * 0.62)
                 left = x + (room - figure.width) / 2
                 if term.shown and term.color != "":
-                    chip = QRectF(left - size * 0.35, size * 0.24, figure.width + size * 0.7, size * 1.4)
+                    chip = QRectF(
+                        left - size * 0.35, size * 0.24, figure.width + size * 0.7, size * 1.4
+                    )
                     box(painter, chip, 5, tokens.color(term.color, 0.2 if is_marked else 0.1))
                 painter.setPen(tokens.color("text"))
                 figure.paint(painter, left, size * 1.27)

@@ -10,7 +10,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from rlstudio.gui.scenes.drawing import box, disc, stroke, to_image
+from rlstudio.gui.scenes.drawing import box, brief, disc, stroke, to_image
 from rlstudio.gui.text import number, tooltip
 from rlstudio.gui.theme import theme
 
@@ -44,7 +44,9 @@ class StatesMap(QWidget):
         if not (isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip):
             return super().event(event)
         if self._world and self._area.contains(event.pos()):
-            at = (QPointF(event.pos()) - self._area.topLeft()) * (self._columns / self._area.width())
+            at = (QPointF(event.pos()) - self._area.topLeft()) * (
+                self._columns / self._area.width()
+            )
             state, table = int(at.y()) * self._columns + int(at.x()), self._world.table
             if state < len(self.values):
                 notes = self.notes | {self._title: self.values}
@@ -77,7 +79,9 @@ class StatesMap(QWidget):
             painter.setFont(tokens.font("caption"))
             for state in range(len(values)) if side >= 9 else np.flatnonzero(self.wrong)[:2000]:
                 row, column = divmod(int(state), columns)
-                cell = QRectF(column * side, row * side, side, side).translated(self._area.topLeft())
+                cell = QRectF(column * side, row * side, side, side).translated(
+                    self._area.topLeft()
+                )
                 self._cell(painter, cell, int(state), named=not is_grid)
             painter.setPen(tokens.color("muted"))
             key = f"{self._title}: orange below 0, blue above, up to {number(limit, 3)}"
@@ -87,10 +91,10 @@ class StatesMap(QWidget):
     def _cell(self, painter: QPainter, cell: QRectF, state: int, named: bool) -> None:
         tokens, table = theme(), self._world and self._world.table
         if cell.width() >= 9:
-            box(painter, cell, 0, Qt.BrushStyle.NoBrush, stroke(tokens.color("surface")))
+            box(painter, cell, 0, None, stroke(tokens.color("surface")))
         if cell.width() >= tokens.px(30):
             lines = [table.state_names[state][:10]] if table and named else []
-            lines += [number(self.values[state], 2)] * bool(np.isfinite(self.values[state]))
+            lines += [brief(self.values[state])] if np.isfinite(self.values[state]) else []
             painter.setPen(tokens.color("text"))
             painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, "\n".join(lines))
         if self.wrong[state]:

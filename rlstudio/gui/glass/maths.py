@@ -121,6 +121,8 @@ def _spelled(token: str) -> str:
     if name in _SIGNS or not token.startswith("\\"):
         return _SIGNS.get(name, name)
     try:
-        return unicodedata.lookup(f"GREEK {'CAPITAL' if name[0].isupper() else 'SMALL'} LETTER {name}")
+        return unicodedata.lookup(
+            f"GREEK {'CAPITAL' if name[0].isupper() else 'SMALL'} LETTER {name}"
+        )
     except KeyError:
         return name

@@ -39,10 +39,14 @@ class PauseButton(PopupButton):
             switch.clicked.connect(self.apply)
             self.panel.body.addLayout(row(Label(_TITLES[name]), None, switch))
         self.state = QLineEdit(placeholderText="Its name, or click it on the stage")
-        self.dimension, self.side = Dropdown(), Dropdown()
-        self.side.set_options({"above": "above", "below": "below"})
+        self.dimension, self.side = Dropdown({}), Dropdown({"above": "above", "below": "below"})
         self.limit, self.error = NumberField(0.0), Label(role="error", wrap=True)
-        fields = {"State": self.state, "Dimension": self.dimension, "Side": self.side, "Limit": self.limit}
+        fields = {
+            "State": self.state,
+            "Dimension": self.dimension,
+            "Side": self.side,
+            "Limit": self.limit,
+        }
         for name, field in fields.items():
             describe(field, name)
         self.panel.body.addLayout(row(*fields.values()))
@@ -64,7 +68,8 @@ class PauseButton(PopupButton):
             "first_reward": f"It came at step {came:,}." if came else "",
             "policy_change": "The policy is given." * ("policy" in experiment.rule.uses),
             "target_sync": "" if experiment.target else "There is no target copy.",
-            "goal": "This experiment has no goal." * (getattr(experiment.evaluation, "goal", None) is None),
+            "goal": "This experiment has no goal."
+            * (getattr(experiment.evaluation, "goal", None) is None),
             "place": "A picture has no named states." * (len(layout.shape) > 1),
         }
         for name, switch in self.switches.items():

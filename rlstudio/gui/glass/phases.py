@@ -46,7 +46,9 @@ def phase_names(experiment: Experiment) -> list[str]:
         return ["target", "update"]
     draws = bool(experiment.replay) or rule == "dyna-q"
     waits = experiment.learner.n_step > 1 and "n_step" in experiment.rule.uses
-    keeps = draws or waits or any(w in rule for w in ("monte", "reinforce", "batch", "model", "adp"))
+    keeps = (
+        draws or waits or any(w in rule for w in ("monte", "reinforce", "batch", "model", "adp"))
+    )
     middle = [*["store"] * keeps, *["sample"] * draws]
     return ["act", "observe", *middle, "target", "update", *["sync"] * bool(experiment.target)]
 
@@ -76,7 +78,9 @@ def phase(name: str, experiment: Experiment, layout: Layout, trace: Trace) -> Ph
         there = Term("s'", state_text(layout, batch.there), NEXT)
         action = Term("a", layout.action_names[update["action"]], ESTIMATE)
         here = Term("s", state_text(layout, batch.here), ESTIMATE)
-        return Phase(f"Drawn from memory. {where}", [here, action, equations.term("r", "reward"), there])
+        return Phase(
+            f"Drawn from memory. {where}", [here, action, equations.term("r", "reward"), there]
+        )
     return Phase(where, equations.target() if name == "target" else equations.learning())
 
 
@@ -93,14 +97,14 @@ def _of_step(name: str, experiment: Experiment, layout: Layout, trace: Trace, st
         }
         return Phase(words[choice_of(experiment, step)], [here, Term("→", "→"), action])
     if name == "observe":
-        words = "A true end: nothing follows." if step.ends else "The world answered."  # type: ignore[assignment]
-        return Phase(str(words), [here, action, Term("→", "→"), reward, there])
+        answer = "A true end: nothing follows." if step.ends else "The world answered."
+        return Phase(answer, [here, action, Term("→", "→"), reward, there])
     terms = [here, action, reward, there]
     if trace.stored and experiment.replay:
         slot, count, capacity = trace.stored
         kept = Term(r"\text{slot}", f"{slot:,}", "muted")
-        words = f"Kept in the replay memory, which holds {count:,} of {capacity:,}."  # type: ignore[assignment]
-        return Phase(str(words), [*terms, Term("→", "→"), kept])
+        fill = f"Kept in the replay memory, which holds {count:,} of {capacity:,}."
+        return Phase(fill, [*terms, Term("→", "→"), kept])
     return Phase("Remembered, to learn from later.", terms)
 
 
@@ -111,7 +115,8 @@ def _sync(experiment: Experiment, trace: Trace) -> Phase:
         words = "The target copy was refreshed on this step."
     else:
         age = trace.steps - (trace.synced_at or 0)
-        words = f"Not on this step. The copy is {age:,} steps old, and refreshed every {target.sync_every:,} {target.unit}."
+        period = f"{target.sync_every:,} {target.unit}"
+        words = f"Not on this step. The copy is {age:,} steps old; it is refreshed every {period}."
     copy, model = Term(r"\theta^-", "target copy", NEXT), Term(r"\theta", "model", ESTIMATE)
     if target.polyak == 1:
         return Phase(words, [copy, Term("←", "←"), model])

@@ -13,7 +13,7 @@ from rlstudio.gui.document import Document
 from rlstudio.gui.glass.equations import ERROR, ESTIMATE, NEXT, REWARD, TARGET
 from rlstudio.gui.glass.inspector import TraceView
 from rlstudio.gui.glass.phases import state_text
-from rlstudio.gui.scenes.drawing import box, disc, stroke
+from rlstudio.gui.scenes.drawing import around, box, disc, stroke
 from rlstudio.gui.text import number
 from rlstudio.gui.theme import theme
 
@@ -76,6 +76,33 @@ class SourcesView(TraceView):
                 self._batch(painter, snapshot, batch)
             elif trace.features:
                 self._features(painter, snapshot, batch, trace.features)
+            elif trace.update:
+                self._move_shown(painter, trace.update)
+
+    def _move_shown(self, painter: QPainter, update: dict[str, float]) -> None:
+        """The old estimate, the new one and the target on a number line."""
+        tokens, old, target = theme(), update["old"], update["target"]
+        low, high = min(old, target, update["new"]), max(old, target, update["new"])
+        if not np.isfinite(high - low):
+            return
+        margin, y = tokens.px(56), (self._y + self.height()) / 2
+
+        def spot(value: float) -> QPointF:
+            share = (value - low) / (high - low) if high > low else 0.5
+            return QPointF(margin + share * (self.width() - 2 * margin), y)
+
+        painter.setPen(stroke(tokens.color(ERROR), 2, dashed=True))
+        painter.drawLine(spot(old), spot(target))
+        painter.setPen(stroke(tokens.color(ESTIMATE), 5))
+        painter.drawLine(spot(old), spot(update["new"]))
+        painter.setFont(tokens.font("small"))
+        marks = [("old", ESTIMATE, -1), ("target", TARGET, -1), ("new", ESTIMATE, 1)]
+        for key, color, side in marks[high == low :]:
+            fill = tokens.color("surface" if key == "old" else color)
+            disc(painter, spot(update[key]), 6, fill, stroke(tokens.color(color), 2))
+            label = around(spot(update[key]) + QPointF(0, side * tokens.px(19)), 2 * margin, 30)
+            painter.setPen(tokens.color("text"))
+            painter.drawText(label, Qt.AlignmentFlag.AlignCenter, f"{key} {number(update[key])}")
 
     def _line(
         self, painter: QPainter, label: str, cells: Sequence[Cell], share: float, head: bool = False
@@ -86,32 +113,58 @@ class SourcesView(TraceView):
         width = line.width() * (1 - share) / max(len(cells), 1)
         painter.setFont(tokens.font("caption" if head else "small"))
         rects = [QRectF(line.left() + 2, line.top(), line.width() * share - 4, line.height())]
-        rects += [QRectF(rects[0].right() + 2 + at * width, line.top(), width, line.height()) for at in range(len(cells))]
+        rects += [
+            QRectF(rects[0].right() + 2 + at * width, line.top(), width, line.height())
+            for at in range(len(cells))
+        ]
         for rect, (text, color) in zip(rects, [(label, None), *cells], strict=True):
             if color is not None:
-                box(painter, rect.adjusted(1, 1, -1, -1), 4, tokens.color(color, 0.2), stroke(tokens.color(color)))
+                box(
+                    painter,
+                    rect.adjusted(1, 1, -1, -1),
+                    4,
+                    tokens.color(color, 0.2),
+                    stroke(tokens.color(color)),
+                )
             painter.setPen(tokens.color("muted" if head else "text"))
-            text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(rect.width()))
-            painter.drawText(rect, _LEFT if rect is rects[0] else Qt.AlignmentFlag.AlignCenter, text)
+            text = painter.fontMetrics().elidedText(
+                text, Qt.TextElideMode.ElideRight, int(rect.width())
+            )
+            painter.drawText(
+                rect, _LEFT if rect is rects[0] else Qt.AlignmentFlag.AlignCenter, text
+            )
         return line
 
     def _values(self, painter: QPainter, snapshot: Snapshot, trace: Trace, batch: Batch) -> None:
         experiment, layout, update = snapshot.experiment, snapshot.layout, trace.update or {}
         is_q = experiment.rule.family == "control" and "tries" not in update
-        here, there = (batch.here_values, batch.there_values) if is_q else ([update["old"]], [update["next_value"]])
+        here, there = (
+            (batch.here_values, batch.there_values)
+            if is_q
+            else ([update["old"]], [update["next_value"]])
+        )
         taken = update["action"] * is_q
-        used = {batch.next_action} if is_q and experiment.learner.rule != "expected-sarsa" else set(range(len(there)))
+        used = (
+            {batch.next_action}
+            if is_q and experiment.learner.rule != "expected-sarsa"
+            else set(range(len(there)))
+        )
         if is_q and len(used) == 1 and there[batch.next_action] != update["next_value"]:
             used = {int(np.argmax(there))}
         shown = sorted([*dict.fromkeys([taken, min(used), *range(len(here))])][:_MOST_ACTIONS])
-        holder = {"table": "Table", "linear": "Weights", "network": "Network"}[experiment.model.kind]
+        holder = {"table": "Table", "linear": "Weights", "network": "Network"}[
+            experiment.model.kind
+        ]
         share = 0.62 if len(shown) < 3 else 0.3
         names = [(layout.action_names[a] if is_q else "value", None) for a in shown]
         self._line(painter, "Before the update", names, share, head=True)
 
         def line(label: str, values: Sequence[float], marked: set[int], color: int) -> None:
             cells = [
-                (number(values[a]) if np.isfinite(values[a]) else "–", color if a in marked else None)
+                (
+                    number(values[a]) if np.isfinite(values[a]) else "–",
+                    color if a in marked else None,
+                )
                 for a in shown
             ]
             self._line(painter, label, cells, share)
@@ -121,9 +174,11 @@ class SourcesView(TraceView):
 
         line(f"{holder} at s{place(batch.here)}", here, {taken}, ESTIMATE)  # type: ignore[arg-type]
         if not update["discount"]:
-            self._line(painter, "Nothing is bootstrapped: the target is real reward alone.", [], 1, True)
+            self._line(
+                painter, "Nothing is bootstrapped: the target is real reward alone.", [], 1, True
+            )
         elif trace.synced_at is not None:
-            line(f"Target copy of step {trace.synced_at:,} at s′", there, used, NEXT)  # type: ignore[arg-type]
+            line(f"Target copy at s′{place(batch.there)}", there, used, NEXT)  # type: ignore[arg-type]
         elif "tries" in update or trace.step is None:
             line("Expected at the next state", there, used, NEXT)  # type: ignore[arg-type]
         else:
@@ -144,18 +199,25 @@ class SourcesView(TraceView):
             action = snapshot.layout.action_names[batch.actions[row]] if is_q else "–"
             self.rows[row] = self._line(painter, str(row + 1), [(action, None), *cells], 0.08)
 
-    def _features(self, painter: QPainter, snapshot: Snapshot, batch: Batch, features: Features) -> None:
+    def _features(
+        self, painter: QPainter, snapshot: Snapshot, batch: Batch, features: Features
+    ) -> None:
         tokens, layout, settings = theme(), snapshot.layout, snapshot.experiment.model.features
         if settings.kind != "tiles" or len(layout.low) < 2:
             heads = [("amount", None), ("weight now", None)]
             self._line(painter, f"{len(features.indices):,} active features", heads, 0.4, True)
             for at in np.argsort(-np.abs(features.amounts * features.weights), kind="stable")[:24]:
                 if self._y + tokens.px(20) <= self.height():
-                    cells = [(number(features.amounts[at]), None), (number(features.weights[at]), ESTIMATE)]
+                    cells = [
+                        (number(features.amounts[at]), None),
+                        (number(features.weights[at]), ESTIMATE),
+                    ]
                     self._line(painter, f"Feature {features.indices[at]:,}", cells, 0.4)
             return
         across, up = layout.dimension_names[:2]
-        self._line(painter, f"The {len(features.indices)} active tiles, by {across} and {up}", [], 1, True)
+        self._line(
+            painter, f"The {len(features.indices)} active tiles, by {across} and {up}", [], 1, True
+        )
         area = QRectF(6, self._y + 2, self.width() - 12, self.height() - self._y - 6)
         box(painter, area, 4, tokens.color("raised"))
         painter.setClipRect(area)
@@ -166,11 +228,15 @@ class SourcesView(TraceView):
 
         for observation, color in ((batch.there, NEXT), (batch.here, ESTIMATE)):
             numbers = layout.table.coordinates[int(observation[0])] if layout.table else observation
-            at = ((numbers - layout.low) / (layout.high - layout.low))[:2].clip(0, 1) * settings.tiles
+            at = ((numbers - layout.low) / (layout.high - layout.low))[:2].clip(
+                0, 1
+            ) * settings.tiles
             if color == ESTIMATE:
                 for tiling in range(min(settings.tilings, 64)):
                     offset = np.array([1, 3]) * tiling / settings.tilings % 1
                     x, y = np.floor(at + offset) - offset
                     tile = QRectF(point(x, y + 1), point(x + 1, y))
-                    box(painter, tile, 0, tokens.color(color, 0.1), stroke(tokens.color(color, 0.7)))
+                    box(
+                        painter, tile, 0, tokens.color(color, 0.1), stroke(tokens.color(color, 0.7))
+                    )
             disc(painter, point(*at), tokens.px(4 if color == ESTIMATE else 6), tokens.color(color))

@@ -54,7 +54,9 @@ class SpreadView(View):
 
         earlier, self._earlier = self._earlier, snapshot
         updates = snapshot.updates - earlier.updates if earlier else 0
-        is_next = earlier and earlier.steps + 1 == snapshot.steps and earlier.edits == snapshot.edits
+        is_next = (
+            earlier and earlier.steps + 1 == snapshot.steps and earlier.edits == snapshot.edits
+        )
 
         def exactly(run: Run) -> Spread | None:
             return last_spread(run) if run.steps == snapshot.steps else None
@@ -93,10 +95,16 @@ class SpreadView(View):
             self.changes = changes(spread.before, spread.after, observations)
             moved, size = np.count_nonzero(self.changes), len(self.changes)
             what = f"{spread.updates:,} updates up to" if spread.updates > 1 else "The update of"
-            share = f"{moved:,} of {size:,} states" if snapshot.layout.states else f"{moved / size:.1%} of this map"
+            share = (
+                f"{moved:,} of {size:,} states"
+                if snapshot.layout.states
+                else f"{moved / size:.1%} of this map"
+            )
             most = number(np.abs(self.changes).max(), 3)
             self.words.setText(f"{what} step {spread.step:,} moved {share}, by up to {most}.")
         if snapshot.layout.states:
-            self.states.show_numbers(snapshot, np.where(self.changes, self.changes, np.nan), "Change")
+            self.states.show_numbers(
+                snapshot, np.where(self.changes, self.changes, np.nan), "Change"
+            )
         else:
             self.plane.show_values(self.changes, "Change")

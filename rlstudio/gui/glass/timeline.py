@@ -29,7 +29,9 @@ class TimelineView(View):
         super().__init__(document)
         self.traveller = Traveller.of(document)
         self.track = Track(self.traveller)
-        self.jump = Button("Jump to", role="quiet", tip="The best agent, a bookmark, another future")
+        self.jump = Button(
+            "Jump to", role="quiet", tip="The best agent, a bookmark, another future"
+        )
         self.places = QMenu(self.jump)
         self.places.aboutToShow.connect(self.list_places)
         self.jump.setMenu(self.places)

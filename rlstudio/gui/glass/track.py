@@ -106,7 +106,7 @@ class Track(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for number in sorted(lanes, key=lambda number: number == own):
-                use(painter, Qt.BrushStyle.NoBrush, stroke(tokens.color("faint", 0.6), 4))
+                use(painter, None, stroke(tokens.color("faint", 0.6), 4))
                 painter.drawPath(self._path(number, futures[number].furthest))
             painter.setPen(stroke(tokens.color("accent"), 4))
             painter.drawPath(self._path(own, at))
@@ -115,7 +115,9 @@ class Track(QWidget):
                 box(painter, spot, 1, tokens.color("muted"))
             for step, _, color in landmarks(snapshot):
                 x, y = self.x_of(step), self._y_of(own, step)
-                polygon(painter, tokens.color(color), (x, y - 6), (x + 5, y), (x, y + 6), (x - 5, y))
+                polygon(
+                    painter, tokens.color(color), (x, y - 6), (x + 5, y), (x, y + 6), (x - 5, y)
+                )
             rim = stroke(tokens.color("accent"), 3.5 if self.hasFocus() else 2)
             centre = QPointF(self.x_of(at), self._y_of(own, at))
             disc(painter, centre, 6, tokens.color("surface"), rim)

@@ -40,7 +40,9 @@ class TruthView(View):
         self.lines = [self.plot.plot() for _ in range(2)]
         self.legend = Label(role="caption")
         self.legend.setTextFormat(Qt.TextFormat.RichText)
-        layout = column(row(self.shown, self.legend, None), self.words, self.map, self.plot, spacing=XS)
+        layout = column(
+            row(self.shown, self.legend, None), self.words, self.map, self.plot, spacing=XS
+        )
         layout.setStretch(2, 1)
         layout.setStretch(3, 1)
         self.setLayout(layout)
@@ -81,11 +83,8 @@ class TruthView(View):
 
         found = compare(snapshot.agent, truth)
         counted = f"{truth.counted.sum():,} states"
-        actions = f"A wrong action in {found.wrong.sum():,} of {counted}."
-        self.words.setText(
-            f"RMS error {number(found.rms_error, 3)} against the "
-            + (f"policy's exact values, in {counted}." if truth.best is None else f"optimal values. {actions}")
-        )
+        actions = f"; a wrong action in {found.wrong.sum():,}" * (truth.best is not None)
+        self.words.setText(f"RMS error {number(found.rms_error, 3)} over {counted}{actions}.")
         maps = {"error": found.errors, "exact": truth.values, "learned": found.values}
         self.map.notes = {"Exact": truth.values, "Learned": found.values}
         if (name := self.shown.value) in maps:
@@ -102,10 +101,14 @@ class TruthView(View):
         self.plot.set_labels("steps", "RMS error")
 
     def _against_returns(self, snapshot: Snapshot) -> None:
-        said, got = (self.document.curves[n] for n in ("predicted_value", "greedy_discounted_return"))
+        said, got = (
+            self.document.curves[n] for n in ("predicted_value", "greedy_discounted_return")
+        )
         self.plot.set_labels("steps", "value of the start")
         keys = zip(theme().series, ("predicted", "really obtained, discounted"), strict=False)
-        self.legend.setText("&nbsp;&nbsp; ".join(f'<b style="color:{c}">—</b> {n}' for c, n in keys))
+        self.legend.setText(
+            "&nbsp;&nbsp; ".join(f'<b style="color:{c}">—</b> {n}' for c, n in keys)
+        )
         for line, curve in zip(self.lines, (said, got), strict=True):
             line.setData(curve.steps, curve.values)
         if not len(said.values) or not len(got.values):
