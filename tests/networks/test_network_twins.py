@@ -114,6 +114,9 @@ def test_mixed_and_wide_layers_match_torch():
     layers = tuple(Layer(units=units, activation=name) for units, name in kinds)
     for batch in (1, 7, 131):
         check_against_torch(Model(layers=layers), dense_inputs(9), 3, batch, Layer())
+    layers = (Layer(units=128), Layer(units=512, activation="tanh"), Layer(units=128))
+    for inputs in (dense_inputs(9), Inputs(1, 9, 2, dense=False)):
+        check_against_torch(Model(layers=layers), inputs, 12, 70, Layer(activation="identity"))
 
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)

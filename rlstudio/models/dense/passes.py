@@ -23,6 +23,8 @@ from rlstudio.models.dense.steps import (
 from rlstudio.models.dense.tiles import KEEP, RECTIFY, TIMES, WHERE_POSITIVE
 from rlstudio.models.rows import Inputs, Rows
 
+_STRIP = 64
+
 
 class Pass(Part):
     capacity: int
@@ -43,11 +45,11 @@ class Pass(Part):
         self._slots, self._weights, self._sparse = slots, weights, not inputs.dense
         self.indices = np.zeros((capacity, inputs.active if self._sparse else 0), np.int64)
         self.amounts = zeros(capacity, inputs.active)
-        self._outputs = [zeros(capacity, padded(slot.units)) for slot in slots]
+        self._outputs = [self._scratch(i, self._is_rectified(i)) for i in range(len(slots))]
         self._fed = [self.amounts, *self._outputs]
         self.values = self._outputs[-1]
         self.slopes = np.ones_like(self.values)
-        self._gates: list[tuple[int, Floats2 | None]] = []
+        self._gates: list[tuple[int, Floats2]] = []
         self.forward = in_turn([step for i in range(len(slots)) for step in self._forward_steps(i)])
 
     def wire_backward(self, gradient: Floats, trained: Container[str]) -> None:
@@ -59,7 +61,7 @@ class Pass(Part):
             if self._slots[index].plan.name in trained:
                 steps += self._gradient_steps(index, errors, gradient)
             if index > lowest:
-                before = zeros(*self._fed[index].shape)
+                before = self._scratch(index - 1, index > 1 or not self._sparse)
                 steps += self._error_steps(index, errors, before)
                 errors = before
         self.backward = in_turn(steps)
@@ -81,6 +83,17 @@ class Pass(Part):
             for row in range(count):
                 values[row, output] = self.values[row, output]
 
+    def _is_rectified(self, index: int) -> bool:
+        """Whether the layer's product applies its ReLU, with no step of its own for that."""
+        is_product = (index > 0 or not self._sparse) and index < len(self._slots) - 1
+        return is_product and self._slots[index].plan.settings.activation == "relu"
+
+    def _scratch(self, index: int, only_for_products: bool) -> Floats2:
+        """Products allow gaps between rows, which spread a column over the sets of the cache."""
+        width = padded(self._slots[index].units)
+        gap = padded(1) if only_for_products and width % 128 == 0 else 0
+        return zeros(self.capacity, width + gap)[:, :width]
+
     def _forward_steps(self, index: int) -> list[Step]:
         slot, fed, sums = self._slots[index], self._fed[index], self._outputs[index]
         layer, is_last = slot.plan.settings, index == len(self._slots) - 1
@@ -92,12 +105,12 @@ class Pass(Part):
             step = NarrowProduct(sums, fed, matrix, bias)
         else:
             step = Product(sums, fed[:, : slot.inputs], matrix, bias)
-            if layer.activation == "relu" and not is_last:
+            if self._is_rectified(index):
                 step.finish = RECTIFY
                 self._gates.append((WHERE_POSITIVE, sums))
                 return [step]
         if layer.activation == "identity":
-            self._gates.append((KEEP, None))
+            self._gates.append((KEEP, sums))
             return [step]
         slopes = self.slopes if is_last else zeros(*sums.shape)
         self._gates.append((TIMES, slopes))
@@ -118,6 +131,14 @@ class Pass(Part):
     def _error_steps(self, index: int, errors: Floats2, before: Floats2) -> list[Step]:
         slot = self._slots[index]
         matrix = slot.matrix(self._weights)
-        by_unit = matrix if slot.narrow else zeros(slot.columns, slot.rows)
-        step = Product(before, errors[:, : slot.units], by_unit, None, *self._gates[index - 1])
-        return [step] if slot.narrow else [Transpose(by_unit, matrix), step]
+        errors, (finish, gate) = errors[:, : slot.units], self._gates[index - 1]
+        if slot.narrow:
+            return [Product(before, errors, matrix, None, finish, gate)]
+        # The weights are turned a strip at a time, so that each is used while it is in the cache.
+        scratch, steps = zeros(slot.columns, min(slot.rows, _STRIP)), list[Step]()
+        for first in range(0, slot.rows, _STRIP):
+            strip = slice(first, first + _STRIP)
+            turned = scratch[:, : len(matrix[strip])]
+            product = Product(before[:, strip], errors, turned, None, finish, gate[:, strip])
+            steps += [Transpose(turned, matrix[strip]), product]
+        return steps
