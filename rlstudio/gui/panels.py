@@ -6,6 +6,7 @@ import numpy as np
 
 from rlstudio.engine.snapshot import Curve
 from rlstudio.experiment.experiment import Experiment
+from rlstudio.studies.statistics import trailing_mean
 
 _SMOOTH_POINTS, _RAW_POINTS = 160, 480
 _MOST_DECADES = 8
@@ -25,13 +26,6 @@ class Panel(NamedTuple):
     lines: tuple[Line, ...]
     """The first is the one whose latest value and ghosts are shown."""
     log: bool = False
-
-
-def trailing_mean(values: np.ndarray, window: int) -> np.ndarray:
-    sums = np.concatenate([[0.0], np.cumsum(values)])
-    ends = np.arange(1, len(sums))
-    starts = np.maximum(ends - window, 0)
-    return (sums[ends] - sums[starts]) / (ends - starts)
 
 
 def points(curve: Curve, line: Line, axis: str, *, log: bool) -> tuple[np.ndarray, np.ndarray]:

@@ -12,7 +12,6 @@ from rlstudio.experiment.keys import changed
 from rlstudio.gui import registry
 from rlstudio.gui.host import ViewHost
 from rlstudio.gui.menus import fill_presets
-from rlstudio.gui.panels import trailing_mean
 from rlstudio.gui.screenshot import take_screenshot
 from rlstudio.gui.theme import THEMES, theme
 from rlstudio.gui.view import View
@@ -250,10 +249,6 @@ def test_text_has_the_contrast_that_wcag_asks(name):
     for pair in [*pairs, ("on_accent", "accent"), ("accent", "accent_soft"), ("muted", "window")]:
         darker, lighter = sorted(map(luminance, pair))
         assert lighter / darker >= 4.5, pair
-
-
-def test_smoothing_is_a_trailing_mean():
-    np.testing.assert_allclose(trailing_mean(np.array([2.0, 4, 6, 8]), 2), [2, 3, 5, 7])
 
 
 def test_a_screenshot_has_its_size_and_theme(tmp_path):
