@@ -128,6 +128,7 @@ def main(words: list[str]) -> int:
     command = [str(python_in(VENV)), "-P", "-m", "rlstudio", *words]
     if first == "test":
         os.chdir(ROOT)
+        os.environ.setdefault("OMP_NUM_THREADS", "1")  # each core has a process already
         command[3:5] = ["pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"]
     if os.name != "nt":
         os.execv(command[0], command)
