@@ -23,8 +23,9 @@ from rlstudio.gui.theme import M, S, theme
 
 SUMS = range(21, 11, -1)
 CARDS = ("A", *map(str, range(2, 11)))
-STICK, HIT = 6, 4
-"""Series colours that the values' own do not use."""
+STICK, HIT = 6, "faint"
+"""Colours that the values do not use, and that differ in lightness."""
+BY_BEST_ACTIONS: tuple[str | int, ...] = ("raised", STICK, HIT, "raised")
 HANDS = {1: "usable ace", 0: "no usable ace"}
 
 
@@ -66,9 +67,7 @@ class BlackjackScene(Scene):
                 states = _states(picture, ace)
                 words = scale.words(shading.values[states])
                 if kind == "Policy" and beliefs:
-                    colors = [
-                        theme().color(token).rgba() for token in ("raised", STICK, HIT, "raised")
-                    ]
+                    colors = [theme().color(token).rgba() for token in BY_BEST_ACTIONS]
                     words = np.array(colors, np.uint32)[beliefs.best[states] @ [1, 2]]
                 place = QRectF(
                     area.left() + column * width, area.top() + row * height, width, height
