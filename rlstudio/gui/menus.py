@@ -114,7 +114,7 @@ class Menus:
                 f"Ctrl+{digit}",
             )
         self._menus["View"].addSeparator()
-        add("dark", "View", "Dark theme", window.toggle_theme, "Ctrl+D")
+        add("dark", "View", "Dark theme", window.toggle_theme, "Ctrl+Shift+D")
         add("clear-ghosts", "View", "Clear earlier curves", document.clear_ghosts)
         add("reset-layout", "View", "Reset the layout", lambda: window.train.reset_layout())
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QResizeEvent
-from PySide6.QtWidgets import QFrame, QMenu, QWidget
+from PySide6.QtWidgets import QFrame, QLayout, QMenu, QWidget
 
 from rlstudio.gui import registry
 from rlstudio.gui.menus import fill_presets
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from rlstudio.gui.window import MainWindow
 
 SPEEDS = (*(digit * 10**power for power in range(6) for digit in (1, 2, 5)), None)
+_ARRANGEMENTS = ((316, 120, True), (200, 88, True), (200, 88, False), (120, 56, False))
+"""The widths of the presets' button and the speed slider, and whether buttons have titles."""
 
 
 def speed_position(speed: float | None) -> int:
@@ -98,45 +100,60 @@ class TopBar(QFrame):
         layout.setContentsMargins(S, XS, S, S)
         self.setLayout(layout)
         for signal in (document.state_changed, document.experiment_changed, themes.changed):
-            signal.connect(self._refresh)
-        document.restrictions.changed.connect(self._refresh)
-        self._refresh()
+            signal.connect(self.refresh)
+        document.restrictions.changed.connect(self.refresh)
+        self.refresh()
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, super().minimumSizeHint().height())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._refresh()
+        self.refresh()
 
     def _button(self, name: str, icon: str, title: str = "", role: str = "quiet") -> CommandButton:
         self.buttons[name] = CommandButton(self._commands[name], icon, title, role)
         return self.buttons[name]
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
         document, tokens = self.document, theme()
-        restrictions, experiment = document.restrictions, document.experiment
-        is_roomy = self.width() >= tokens.px(1200)
-        for name, button in self.buttons.items():
-            button.setText(button.title if is_roomy or name == "play" else "")
+        experiment = document.experiment
         play = self.buttons["play"]
         play.setText("Pause" if document.playing else "Play")
         play.set_icon("pause" if document.playing else "play")
         play.setFixedWidth(tokens.px(92))
         self.buttons["dark"].set_icon("sun" if tokens.is_dark else "moon")
-        title, width = experiment_title(experiment), tokens.px(316 if is_roomy else 200)
-        self.picker.setFixedWidth(width)
+        self.speed_label.setFixedWidth(tokens.px(44))
+        self._show_allowed()
+        title, width = experiment_title(experiment), self._fit()
         self.picker.ensurePolished()
         elided = self.picker.fontMetrics().elidedText(
             title, Qt.TextElideMode.ElideRight, width - tokens.px(52)
         )
         self.picker.setText("\N{EM SPACE}" + elided.replace("&", "&&"))
         describe(self.picker, f"Presets. Open now: {title}", experiment.description)
-        self.speed.setFixedWidth(tokens.px(120 if is_roomy else 72))
         self.speed.blockSignals(True)
         self.speed.setValue(speed_position(document.speed))
         self.speed.blockSignals(False)
         self.speed_label.setText(f"{compact(document.speed)}/s" if document.speed else "Max")
-        self.speed_label.setFixedWidth(tokens.px(44))
+
+    def _fit(self) -> int:
+        """Take the roomiest arrangement that fits. Returns the width of the presets' button."""
+        for picker, slider, has_titles in _ARRANGEMENTS:
+            self.picker.setFixedWidth(theme().px(picker))
+            self.speed.setFixedWidth(theme().px(slider))
+            for name, button in self.buttons.items():
+                if name != "play":
+                    button.setText(button.title if has_titles else "")
+            for layout in self.findChildren(QLayout):
+                layout.invalidate()
+            for part in (self.transport, self.training):
+                part.updateGeometry()
+            if self.sizeHint().width() <= self.width():
+                break
+        return self.picker.width()
+
+    def _show_allowed(self) -> None:
+        restrictions = self.document.restrictions
         controls: dict[str, list[QWidget]] = {
             "action.presets": [self.picker],
             "action.speed": [self.speed, self.speed_label],

@@ -92,6 +92,7 @@ class MainWindow(QMainWindow):
         self._pages.setCurrentWidget(self.workspaces[name])
         self.bar.workspaces.set_value(name)
         self._refresh()
+        self.bar.refresh()
         return self.workspaces[name]
 
     def reveal(self, name: str) -> QWidget | None:

@@ -75,6 +75,21 @@ def test_shortcuts(qtbot, window):
     assert document.experiment.replay and not document.playing
 
 
+def test_no_two_commands_share_a_key(window):
+    keys = [key.toString() for command in window.commands.values() for key in command.shortcuts()]
+    assert sorted(keys) == sorted(set(keys))
+
+
+def test_the_top_bar_fits_after_a_resize_in_another_workspace(window):
+    window.show_workspace("lab")
+    window.resize(1281, 720)
+    window.settle()
+    window.show_workspace("train")
+    window.settle()
+    assert window.bar.speed.geometry().right() < window.bar.speed_label.x()
+    assert window.bar.sizeHint().width() <= window.width()
+
+
 def test_save_then_open_by_dropping(qtbot, window, tmp_path):
     window.document.step(321)
     window.commands["save"].trigger()
