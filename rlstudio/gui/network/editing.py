@@ -36,7 +36,7 @@ def activation_title(layer: Layer) -> str:
 
 def summary(architecture: Architecture) -> str:
     backend = architecture.backend
-    where = f" on {word_title(architecture.device)}" if backend == "torch" else ""
+    where = f" on {word_title(architecture.device)}" if architecture.device != "cpu" else ""
     count = architecture.parameters
     return f"{count:,} parameter{'s' * (count != 1)} · {backend}{where}"
 

@@ -104,7 +104,13 @@ def paint_names(painter: QPainter, placing: Placing, picture: Picture) -> None:
     for box, unit in zip(first.units, picture.columns[0].shown, strict=False):
         if unit < len(picture.input_names):
             place = QRectF(0, box.top(), box.left() - XS, box.height())
-            write(painter, place, picture.input_names[unit], align=RIGHT)
+            name = picture.input_names[unit]
+            painter.setFont(theme().font("caption"))
+            is_long = painter.fontMetrics().horizontalAdvance(name) > place.width()
+            words = name.split(" ", 1) if is_long and placing.pitch >= px(21) else [name]
+            for line, word in enumerate(words):
+                drop = px(11) * (line - (len(words) - 1) / 2)
+                write(painter, place.translated(0, drop), word, align=RIGHT)
     values = picture.columns[-1].values
     with_value = not picture.grid and placing.pitch >= px(26)
     for unit, (box, name) in enumerate(zip(last.units, picture.output_names, strict=False)):
