@@ -1,4 +1,4 @@
-"""Rewinding, its cost, and the diagnosis: python benchmarks/glass.py [rewind] [remedies] [healthy]"""
+"""Rewinding and the diagnosis: python benchmarks/glass.py [rewind] [remedies] [healthy]"""
 
 import runpy
 import sys
@@ -10,7 +10,6 @@ import numpy as np
 import rlstudio
 from rlstudio.engine.diagnosis import findings, remedied
 from rlstudio.engine.run import NEVER, Run
-from rlstudio.engine.value_bounds import value_bounds
 from rlstudio.storage.presets import preset_names
 
 STEPS = 500_000
@@ -49,20 +48,9 @@ def rewind() -> None:
     print(f"Taxi table: recording costs {share:.1%}, history {run.timeline.size / 1e6:.0f} MB")
 
 
-def measure(run: Run, kind: str) -> float:
-    """What a remedy should raise."""
-    if kind == "impossible-values":
-        values, (low, high) = run.curves()["value"].values[-1], value_bounds(run)
-        return -np.inf if run.status == "diverged" else -max(values - high, low - values, 0.0)
-    if kind == "no-reward":
-        return float(run.snapshot().first_reward_at is not None)
-    if kind == "exploration-hides-policy":
-        return float(run.curves(exact=True)["return"].values[-100:].mean())
-    return run.evaluate(20).mean_return
-
-
 def remedies() -> None:
     broken = runpy.run_path(str(Path(__file__).parents[1] / "tests/engine/broken_runs.py"))
+    measure = broken["health"]
     for name, (kind, preset, changes, steps) in broken["BROKEN"].items():
         run = rlstudio.load(preset, changes)
         run.advance(steps)

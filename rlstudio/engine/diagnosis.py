@@ -123,6 +123,7 @@ def _impossible_values(run: Run, is_due: bool) -> Iterator[Finding]:
     step = int(rows[outside[0], 0]) // 4 if len(outside) else 0
     now = "grew without limit" if has_diverged else f"are about {recent:,.4g}"
     allowed = f"between {low:,.4g} and {high:,.4g}" if np.isfinite(high - low) else "finite"
+    allowed = f"{low:g}" if low == high else allowed
     yield Finding(
         "impossible-values",
         "The values exceed what the rewards allow: estimates are feeding on one another.",

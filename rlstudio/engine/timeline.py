@@ -126,11 +126,10 @@ class Timeline:
     def add_checkpoint(self, step: int, state: Mapping[str, np.ndarray], is_sure: bool) -> None:
         """At the end of the current future, in place of one that is already there."""
         checkpoints = self.current.checkpoints
-        checkpoint = Checkpoint.of(step, state, checkpoints[-1] if checkpoints else None)
-        checkpoint.repeats = True if is_sure else None
         replaces = bool(checkpoints) and checkpoints[-1].step == step
-        if replaces:
-            checkpoint.repeats = checkpoints.pop().repeats
+        repeats = checkpoints.pop().repeats if replaces else is_sure or None
+        checkpoint = Checkpoint.of(step, state, checkpoints[-1] if checkpoints else None)
+        checkpoint.repeats = repeats
         checkpoints.append(checkpoint)
         self.size += checkpoint.bytes_beyond(self._counted)
         if replaces:

@@ -61,6 +61,7 @@ EDITORS: dict[str, str] = {
 
 WORKSPACES: dict[str, WorkspaceEntry] = {
     "train": WorkspaceEntry("Train", "train:TrainWorkspace"),
+    "race": WorkspaceEntry("Race", "glass.race_workspace:RaceWorkspace"),
     "compare": WorkspaceEntry("Compare", "compare.workspace:CompareWorkspace"),
     "lab": WorkspaceEntry("Lab", "lab.workspace:LabWorkspace"),
     "gallery": WorkspaceEntry("Gallery", "lessons.gallery:Gallery"),

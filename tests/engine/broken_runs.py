@@ -1,5 +1,9 @@
 """Runs that are each broken in one way: the finding, the preset, its changes, and the steps."""
 
+import numpy as np
+
+from rlstudio.engine.value_bounds import value_bounds
+
 DEEP_SIGMOID = [{"units": 32, "activation": "sigmoid"}] * 10
 THRESHOLD = [{"units": 32, "activation": "threshold"}] * 2
 CORRIDOR = {
@@ -17,7 +21,7 @@ BROKEN = {
     "long warm-up": ("not-learning", "cartpole-dqn", {"replay.warmup": 10**6}, 15_000),
     "no rate": ("not-learning", "taxi-q-learning", {"learner.learning_rate": 0}, 400_000),
     "short episodes": ("no-reward", "mountaincar-tiles", {"environment.time_limit": 50}, 60_000),
-    "far goal": ("no-reward", "cliff-q-learning", CORRIDOR, 30_000),
+    "far goal": ("no-reward", "cliff-q-learning", CORRIDOR, 400_000),
     "huge rate": ("impossible-values", "taxi-q-learning", {"learner.learning_rate": 2.5}, 400_000),
     "shared weights": ("impossible-values", "two-states-linear", {}, 100_000),
     "killed units": (
@@ -51,3 +55,15 @@ BROKEN = {
         3_000_000,
     ),
 }
+
+
+def health(run, kind):
+    """What a remedy should raise."""
+    if kind == "impossible-values":
+        values, (low, high) = run.curves()["value"].values[-1], value_bounds(run)
+        return -np.inf if run.status == "diverged" else -max(values - high, low - values, 0.0)
+    if kind == "no-reward":
+        return float(run.snapshot().first_reward_at is not None)
+    if kind == "exploration-hides-policy":
+        return float(run.curves(exact=True)["return"].values[-100:].mean())
+    return run.evaluate(100).mean_return

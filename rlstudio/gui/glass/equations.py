@@ -60,7 +60,7 @@ class Equations:
         self.rate = r"\beta" if "critic" in uses else r"\alpha"
         # Close values need more digits, or an update would seem to do nothing.
         old, new = self.update["old"], self.update["new"]
-        self.digits = next((d for d in (4, 5, 6) if number(old, d) != number(new, d)), 4)
+        self.digits = next((d for d in range(4, 9) if number(old, d) != number(new, d)), 4)
 
     def term(self, tex: str, key: str) -> Term:
         is_value = key in ("old", "new", "next_value", "target")

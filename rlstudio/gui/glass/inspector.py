@@ -64,13 +64,13 @@ class TraceView(View):
 
         snapshot, chosen = self.document.snapshot, self.focus.row
 
-        def take(answer: tuple[object, object, Trace]) -> None:
-            if snapshot and answer[:2] == (snapshot.experiment, id(snapshot.layout)):
-                self.seen = snapshot, answer[2]
+        def take(answer: tuple[object, Trace]) -> None:
+            if snapshot and answer[0] == snapshot.experiment:
+                self.seen = snapshot, answer[1]
                 self.show_trace()
 
         if self.isVisible():
-            self.ask(lambda run: (run.experiment, id(run.layout), trace_of(run, chosen)), take)
+            self.ask(lambda run: (run.experiment, trace_of(run, chosen)), take)
 
 
 class Inspector(TraceView):

@@ -1,0 +1,66 @@
+"""Learners to race against one another, in an experiment's world and with its seed."""
+
+import contextlib
+
+from rlstudio.errors import InputError
+from rlstudio.experiment.experiment import Experiment
+from rlstudio.experiment.keys import Changes, changed
+from rlstudio.experiment.rules import RULES
+
+LINE_UPS = {"models": "Models", "stabilisers": "Replay and target", "rules": "Rules"}
+_RULES = {
+    "control": ("q-learning", "sarsa", "expected-sarsa", "monte-carlo"),
+    "policy": ("reinforce", "actor-critic"),
+    "prediction": ("td-prediction", "monte-carlo-prediction", "batch-td", "passive-adp"),
+    "planning": ("value-iteration", "modified-policy-iteration", "policy-iteration"),
+}
+
+
+def line_up(name: str, base: Experiment) -> dict[str, Experiment]:
+    """By title. Learners that make no sense here are left out, so there may be too few to race."""
+    entrants = {"models": _models, "stabilisers": _stabilisers, "rules": _rules}[name](base)
+    made = {}
+    for title, changes in entrants.items():
+        with contextlib.suppress(InputError):
+            made[title] = changed(base, changes)
+    return made
+
+
+def _models(base: Experiment) -> dict[str, Changes]:
+    if "learning_rate" not in base.rule.uses:
+        return {}
+    plain = {
+        "learner.learning_rate": None,
+        "learner.trace_decay": 0,
+        "replay": None,
+        "target": None,
+    }
+    steadied = {"replay": {}, "target": {}} if "replay" in base.rule.uses else {}
+    models: dict[str, Changes] = {
+        "table": {"model": {"kind": "table"}},
+        "linear": {"model": {"kind": "linear", "features": {"kind": "tiles", "tiles": 4}}},
+        "network": {"model": {"kind": "network"}, **steadied},
+    }
+    return {
+        kind.capitalize(): {} if kind == base.model.kind else {**plain, **changes}
+        for kind, changes in models.items()
+    }
+
+
+def _stabilisers(base: Experiment) -> dict[str, Changes]:
+    if "replay" not in base.rule.uses:
+        return {}
+    switches = {
+        "Replay and target": (True, True),
+        "Replay only": (True, False),
+        "Target only": (False, True),
+        "Neither": (False, False),
+    }
+    return {
+        title: {"replay": replay, "target": target, "learner.trace_decay": 0}
+        for title, (replay, target) in switches.items()
+    }
+
+
+def _rules(base: Experiment) -> dict[str, Changes]:
+    return {RULES[rule].title: {"learner.rule": rule} for rule in _RULES[base.rule.family]}

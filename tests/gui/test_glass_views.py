@@ -1,0 +1,199 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, Qt
+
+import rlstudio
+from rlstudio.engine.trace import trace_of
+from rlstudio.experiment.rules import RULES
+from rlstudio.gui.glass.maths import typeset
+from rlstudio.gui.glass.phases import phase, phase_names
+from rlstudio.gui.scenes.marks import Marks
+from rlstudio.gui.text import number
+from tests.setups import MAZE, NETWORK, SETUPS, TILES, make, make_setup
+
+LEFT = Qt.MouseButton.LeftButton
+VIEWS = ("sources", "spread", "truth")
+
+
+def shown(run, name="update"):
+    terms = phase(name, run.experiment, run.layout, trace_of(run)).terms
+    return {term.key: term.shown.split(" → ") for term in terms if term.key}
+
+
+def read(text):
+    return float(text.split(" / ")[0].replace("−", "-").replace(",", ""))
+
+
+def stored_value(run, agent, trace):
+    """Straight from the weights that the update wrote to."""
+    if "outcomes" in trace.update:
+        return agent.assess(np.array([trace.update["observation"]])).values[0]
+    models = agent.models()
+    model = models["second" if trace.update.get("model") == 2 else "model"]
+    model = models.get("critic", model)
+    rows = agent.encoded(trace.batch.here[None], model)
+    model.evaluate(rows)
+    return rows.values[0, trace.update["action"] * (model.outputs > 1)]
+
+
+CASES = {name: lambda name=name: make_setup(name) for name in SETUPS}
+for rule in SETUPS:
+    for kind, model in (("tiles", TILES), ("network", NETWORK)):
+        entry = RULES.get(rule)
+        if entry and "learning_rate" in entry.uses:
+            settings = (MAZE, model, {"learner.rule": rule, "environment.time_limit": 25})
+            rates = {"learner.critic_rate": 0.001}
+            CASES[f"{rule}, {kind}"] = lambda s=settings, r=rates: make(*s, r)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_inspectors_numbers_are_the_ones_stored(name, qapp):
+    run = CASES[name]()
+    checked = 0
+    while checked < 12 and run.status == "running":
+        before, updates = run.agent.frozen(), run.updates
+        run.advance(1)
+        trace = trace_of(run)
+        for each in phase_names(run.experiment):
+            for term in phase(each, run.experiment, run.layout, trace).terms:
+                assert typeset(term.tex, 17).width or not term.tex
+        if run.updates == updates:
+            continue
+        checked += 1
+        figures = {key: read(texts[-1]) for key, texts in shown(run).items()}
+        near = {"rel": 1e-3, "abs": 1e-5}
+        assert figures["new"] == pytest.approx(stored_value(run, run.agent, trace), **near)
+        if "old" in figures and run.updates == updates + 1:
+            assert figures["old"] == pytest.approx(stored_value(run, before, trace), **near)
+        if "reward" in figures:
+            later = figures["discount"] * figures["next_value"]
+            slack = 1e-3 * (abs(later) + abs(figures["reward"])) + 1e-6
+            assert figures["reward"] + later == pytest.approx(trace.update["target"], abs=slack)
+    assert checked
+
+
+def test_scripts_rise_and_fall_and_fractions_stack(qapp):
+    base = typeset("x", 20)
+    assert typeset("x^2", 20).ascent > base.ascent
+    assert typeset(r"\max_{a'} x", 20).descent > base.descent
+    assert typeset(r"\frac{x}{x}", 20).width < 2 * base.width
+    assert [each.text for each in typeset(r"\alpha \leftarrow \lambda", 20).glyphs] == list("α←λ")
+
+
+def state_of(document):
+    states = []
+    document.call(lambda run: {k: v.tobytes() for k, v in run.state().items()}, states.append)
+    document.wait()
+    return states[0]
+
+
+@pytest.mark.parametrize(
+    "name", ["q-learning", "tiles-traces", "dqn", "reinforce", "value-iteration"]
+)
+def test_no_view_changes_a_run(open_window, name):
+    alone = make_setup(name)
+    window = open_window(alone.experiment)
+    for view in VIEWS:
+        window.reveal(f"view.{view}")
+        for steps in (30, 1):
+            window.document.step(steps)
+            alone.advance(steps)
+            window.settle()
+            window.grab()
+    assert state_of(window.document) == {k: v.tobytes() for k, v in alone.state().items()}
+
+
+def test_phases_are_walked_and_mark_their_cells(window, click):
+    inspector = window.reveal("view.inspector")
+    walked = []
+    for _ in range(5):
+        click(inspector.next)
+        window.settle()
+        walked.append((window.document.snapshot.steps, inspector.phases.value))
+    assert walked == [(1, "act"), (1, "observe"), (1, "target"), (1, "update"), (2, "act")]
+    here = window.document.snapshot.acted_in[0]
+    assert [mark.state for mark in Marks.of(window.document).highlights] == [here]
+
+
+def test_a_click_on_a_row_of_the_batch_shows_its_equation(open_window, qtbot):
+    window = open_window(make_setup("dqn").experiment)
+    window.document.step(60)
+    sources = window.reveal("view.sources")
+    window.settle()
+    sources.grab()
+    qtbot.mouseClick(sources, LEFT, pos=sources.rows[2].center().toPoint())
+    window.settle()
+    terms = {term.key: term.shown for term in window.reveal("view.inspector").equation.terms}
+    batch = sources.seen[1].batch
+    assert terms["error"] == number(batch.targets[2] - batch.olds[2])
+
+
+def test_the_track_goes_back_forks_and_returns_to_the_first_future(window, qtbot, click):
+    document, track = window.document, window.reveal("view.timeline").track
+    document.step(4000)
+    window.settle()
+    end = state_of(document)
+    qtbot.mouseClick(track, LEFT, pos=QPoint(round(track.x_of(1500)), track.height() // 2))
+    window.settle()
+    step = document.snapshot.steps
+    click(window.bar.buttons["back"])
+    window.settle()
+    assert abs(step - 1500) < 50
+    assert (document.snapshot.steps, document.snapshot.furthest) == (step - 1, 4000)
+    document.edit({"exploration.epsilon": 0.8})
+    document.step(500)
+    window.settle()
+    assert document.ghosts[0].curves["value"].steps[-1] == 4000
+    qtbot.mouseClick(track, LEFT, pos=QPoint(track.width() - 1, round(track.lanes()[0])))
+    window.settle()
+    assert state_of(document) == end
+    assert document.experiment.exploration.epsilon == 0.1
+
+
+def test_playing_at_max_pauses_on_the_first_reward(window, qtbot, click):
+    button = window.reveal("view.timeline").pause_when
+    click(button)
+    click(button.switches["first_reward"])
+    button.panel.hide()
+    window.document.set_speed(None)
+    with qtbot.waitSignal(window.document.stopped, timeout=60_000):
+        window.document.play()
+    window.settle()
+    snapshot = window.document.snapshot
+    assert (snapshot.steps, snapshot.observation[0]) == (snapshot.first_reward_at, 47)
+
+
+def test_a_remedy_forks_the_run(open_window, qtbot, click):
+    window = open_window(rlstudio.load("taxi-q-learning", {"exploration.epsilon": 0.6}).experiment)
+    document, button = window.document, window.reveal("view.timeline").findings
+    document.step(400_000)
+    qtbot.waitUntil(lambda: button.text() == "1 finding", timeout=60_000)
+    click(button)
+    document.set_speed(None)
+    with qtbot.waitSignal(document.stopped, timeout=60_000):
+        click(button.remedies[0])
+    window.settle()
+    old, new = document.snapshot.futures
+    assert (new.fork, new.changes) == (300_000, {"exploration.epsilon": 0.02})
+    assert (
+        document.curves["return"].values[-5:].mean() > old.curves["return"].values[-5:].mean() + 30
+    )
+
+
+def test_racers_keep_in_step_and_equal_their_solo_runs(window, qtbot, click):
+    page = window.show_workspace("race")
+    race, seen = page.race, []
+    race.changed.connect(lambda: seen.append({d.snapshot.steps for d in race.lanes.values()}))
+    qtbot.waitUntil(lambda: race.idle, timeout=60_000)
+    assert list(race.lanes) == ["Table", "Linear", "Network"]
+    click(page.play)
+    qtbot.waitUntil(lambda: race.steps > 200, timeout=60_000)
+    click(page.play)
+    qtbot.waitUntil(lambda: race.idle, timeout=60_000)
+    assert all(len(steps) == 1 for steps in seen)
+    for lane in race.lanes.values():
+        solo = rlstudio.load(lane.experiment)
+        solo.advance(race.steps)
+        np.testing.assert_array_equal(
+            solo.q_values(36), lane.snapshot.agent.assess([[36]]).scores[0]
+        )
