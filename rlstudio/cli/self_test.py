@@ -20,6 +20,7 @@ CHECKS = {
     "A saved run continues exactly": "engine:save_and_reopen",
     "The window draws every world": "window:draw_every_world",
     "Every view and workspace opens": "window:open_every_view",
+    "A lesson opens and plays": "window:open_a_lesson",
     "A sweep runs in worker processes": "commands:sweep_in_workers",
     "Every format exports": "commands:export_every_format",
 }

@@ -6,19 +6,30 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from PySide6.QtCore import qInstallMessageHandler
 
 from rlstudio.gui import registry
 from rlstudio.gui.app import application, window_for
+from rlstudio.gui.lessons.classroom import Classroom
+from rlstudio.gui.lessons.unattended import pose
 from rlstudio.gui.theme import apply_theme
 from rlstudio.gui.window import MainWindow
+from rlstudio.lessons.files import built_in
+from rlstudio.lessons.sources import lesson_names
 from rlstudio.selftest import require
 from rlstudio.selftest.engine import one_for_each_world
+
+
+def _print_unless_about_offscreen(_kind: object, _context: object, message: str) -> None:
+    if not message.startswith("This plugin does not support"):
+        print(message, file=sys.stderr)
 
 
 @contextlib.contextmanager
 def opened(source: str) -> Iterator[MainWindow]:
     """Qt only prints an error met while painting, so this gathers them and raises the first."""
     application()
+    qInstallMessageHandler(_print_unless_about_offscreen)
     apply_theme("light")
     window, errors = window_for(source), []
     window.document.failed.connect(errors.append)
@@ -73,3 +84,15 @@ def open_every_view(_folder: Path) -> None:
             window.settle()
             for name in views_offered(window) + [f"workspace.{n}" for n in registry.WORKSPACES]:
                 require_drawn(window, name)
+
+
+def open_a_lesson(_folder: Path) -> None:
+    names = lesson_names()
+    require(names and all(built_in(name).pages for name in names), "the lessons are missing")
+    with opened("cliff-q-learning") as window:
+        pose(window, names[0], None, outcome=True, present=False)
+        require(Classroom.of(window).panel.isVisible(), f"{names[0]} did not open")
+        require(window.document.keeper.steps, f"{names[0]} did not play")
+        for command in ("help", "about"):
+            window.commands[command].trigger()
+            window.settle()
