@@ -11,6 +11,7 @@ from pydantic import field_validator, model_validator
 
 from rlstudio.errors import InputError
 from rlstudio.experiment import keys
+from rlstudio.experiment.architecture import torch_only
 from rlstudio.experiment.experiment import Experiment
 from rlstudio.experiment.setting import MOST_STEPS, Section, setting
 from rlstudio.experiment.validation import all_keys, suggestion
@@ -232,6 +233,15 @@ class Lesson(Section):
             if title in titles[:at]:
                 raise InputError("an earlier page has this title", f"pages.{at}.title")
         return self
+
+    @property
+    def needs_torch(self) -> bool:
+        setups = [each for page in self.pages for each in page.setups.values()]
+        return any(
+            getattr(each, "bench", "") == "remedies" or torch_only(each.model)
+            for each in setups
+            if not isinstance(each, Study)
+        )
 
     def hand_out(self) -> Lesson:
         """Without the answers that the teacher stated, or the explanations of them."""

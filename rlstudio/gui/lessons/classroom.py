@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import importlib
+import sys
 import tempfile
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +14,7 @@ from PySide6.QtCore import QObject
 
 from rlstudio.experiment.validation import suggestion
 from rlstudio.gui import registry
+from rlstudio.gui.background import Background
 from rlstudio.gui.lessons.panel import LessonPanel
 from rlstudio.gui.lessons.presenter import Presenter
 from rlstudio.gui.lessons.reader import Reader
@@ -21,6 +25,8 @@ from rlstudio.lessons.work import HandIn, Notebook
 
 if TYPE_CHECKING:
     from rlstudio.gui.window import MainWindow
+
+_TORCH = "rlstudio.models.torch_backend.network"
 
 
 class Classroom(QObject):
@@ -33,6 +39,7 @@ class Classroom(QObject):
         self.panel.hide()
         self._following = ""
         """The built-in lesson that comes after the open one."""
+        self._loader = Background(self, lambda _: None)
         self._version: object = None
         self._scratch: list[tempfile.TemporaryDirectory[str]] = []
         self.reader.page_changed.connect(self.restrict)
@@ -109,6 +116,10 @@ class Classroom(QObject):
         self._following = following
         self.reader.open(notebook, index)
         self.window.set_dock(self.panel)
+        self.window.train.across.setSizes([5000, 5000])
+        if notebook.lesson.needs_torch and _TORCH not in sys.modules:
+            # It takes seconds, which pass while the first page is read.
+            self._loader.submit(partial(importlib.import_module, _TORCH), lambda _: None)
 
     def _leave_for_another_source(self) -> None:
         version, reader = self.window.document.history.done[-1], self.reader
@@ -124,6 +135,7 @@ class Classroom(QObject):
     def _close(self) -> None:
         self.reader.is_open = False
         self.presenter.stop()
+        self._loader.close()
         for folder in self._scratch:
             folder.cleanup()
 

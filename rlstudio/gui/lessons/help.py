@@ -12,8 +12,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QTextBrowser, QW
 from rlstudio.experiment.experiment import Experiment
 from rlstudio.experiment.setting import Section, about
 from rlstudio.experiment.validation import sections_in
-from rlstudio.gui import plots, registry
-from rlstudio.gui.chart import Panel
+from rlstudio.gui import panels, registry
 from rlstudio.gui.lessons.markup import inline
 from rlstudio.gui.theme import M, theme, themes
 from rlstudio.gui.widgets.basics import column, describe
@@ -39,7 +38,7 @@ def topics(window: MainWindow) -> Iterator[Topic]:
     for name, entry in registry.VIEWS.items():
         view = registry.load(entry.target)
         yield Topic("Views", view.title, f"view.{name}", view.help)
-    for panel in (each for each in vars(plots).values() if isinstance(each, Panel)):
+    for panel in (each for each in vars(panels).values() if isinstance(each, panels.Panel)):
         yield Topic("Plots", panel.title, f"plot.{panel.lines[0].curve}", panel.help)
     of_runs = list(_settings("Settings", Experiment))
     yield from of_runs

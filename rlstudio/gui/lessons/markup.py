@@ -30,10 +30,10 @@ _BETWEEN = {
     r"\pm": "±", r"\mid": "|",
 }  # fmt: skip
 _SIGNS = {
-    r"\infty": "∞", r"\partial": "∂", r"\nabla": "∇", r"\dots": "…", r"\ldots": "…", "'": "′",
-    r"\sqrt": "√", r"\quad": "&emsp;", r"\qquad": "&emsp; &emsp;", r"\,": "&#8239;",
-    ",": ",&#8239;",
-    r"\left": "", r"\right": "", r"\{": "{", r"\}": "}", r"\%": "%", "*": "&#42;", "|": "&#8202;|&#8202;",
+    r"\infty": "∞", r"\partial": "∂", r"\nabla": "∇", r"\dots": "…", r"\ldots": "…", r"\sqrt": "√",
+    r"\quad": "&nbsp;" * 4, r"\qquad": "&nbsp;" * 8 + " ", r"\,": "&#8239;", ",": ",&nbsp;",
+    r"\left": "", r"\right": "", r"\{": "{", r"\}": "}", r"\%": "%", "'": "′", "*": "&#42;",
+    "|": "&#8202;|&#8202;",
 }  # fmt: skip
 _OPERATORS = {r"\sum": "<big>Σ</big>", r"\prod": "<big>Π</big>"} | {
     f"\\{name}": name for name in ("max", "min", "argmax", "tanh", "exp", "log", "ln", "lim", "Pr")

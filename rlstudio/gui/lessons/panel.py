@@ -16,7 +16,7 @@ from rlstudio.gui.widgets.choices import Segmented
 if TYPE_CHECKING:
     from rlstudio.gui.lessons.classroom import Classroom
 
-WIDTH = 372
+WIDTH, PRESENTED_WIDTH = 372, 344
 _MARKS = {"right": "  ✓", "wrong": "  ✗"}
 
 
@@ -65,7 +65,7 @@ class LessonPanel(Card):
         if not reader.is_open:
             return
         page, lesson = reader.page, reader.notebook.lesson
-        self.setFixedWidth(theme().px(WIDTH))
+        self.setFixedWidth(theme().px(PRESENTED_WIDTH if self.classroom.presenter.is_on else WIDTH))
         self.name.setText(lesson.title)
         self.contents.setText(f"Page {reader.index + 1} of {len(lesson.pages)}")
         self.question = QuestionBox(reader) if page.question else None
@@ -77,14 +77,16 @@ class LessonPanel(Card):
             for name, button in self.runs.buttons.items():
                 button.clicked.connect(lambda _=False, name=name: reader.play(name))
         self.extras = {
+            "text": Button("Show the text", self._unfold, role="link"),
             "again": Button("Run again", lambda: reader.play(*page.setups), role="link"),
             "check": Button("Check this run", reader.check_goal, role="link"),
             "solution": Button("Show a solution", reader.show_solution, role="link"),
         }
+        self.text = Prose(page.text, paragraphs=True)
         self.outcome, self._shows_outcome = Outcome(reader), False
         parts = [Divider() if self.question else None, self.question, self.controls, self.runs]
         layout = column(
-            column(Label(page.title, "title", wrap=True), Prose(page.text, paragraphs=True)),
+            column(Label(page.title, "title", wrap=True), self.text),
             *filter(None, parts),
             self.outcome,
             row(*self.extras.values(), None),
@@ -97,8 +99,9 @@ class LessonPanel(Card):
         if old := self.scroll_area.takeWidget():
             old.deleteLater()  # a button of it may be what called this
         self.scroll_area.setWidget(content)
+        self.extras["text"].hide()
         self._refresh()
-        self._shows_outcome = False
+        self._shows_outcome &= self.classroom.presenter.is_on
 
     def _refresh(self) -> None:
         reader = self.reader
@@ -127,9 +130,19 @@ class LessonPanel(Card):
             QTimer.singleShot(0, self, self._follow_outcome)
 
     def _follow_outcome(self) -> None:
-        if self._shows_outcome:
-            bar = self.scroll_area.verticalScrollBar()
+        """Where there is no room for both, the outcome takes the place of the text."""
+        bar = self.scroll_area.verticalScrollBar()
+        if self._shows_outcome and bar.maximum():
+            if self.reader.is_settled:
+                self.text.hide()
+                self.extras["text"].show()
             bar.setValue(min(bar.maximum(), self.outcome.y()))
+
+    def _unfold(self) -> None:
+        self._shows_outcome = False
+        self.text.show()
+        self.extras["text"].hide()
+        self.scroll_area.verticalScrollBar().setValue(0)
 
     def _fill_contents(self) -> None:
         menu, reader = self.contents.menu(), self.reader

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
+import numpy as np
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu
@@ -15,9 +16,10 @@ from rlstudio.gui.theme import theme
 if TYPE_CHECKING:
     from rlstudio.gui.lessons.classroom import Classroom
 
-LINES = 520
-"""The screen's height, in pixels at the usual size of type."""
-WIDTH = 920
+SCALES = {720: 1.35, 1080: 1.75, 2160: 3.5}
+"""Of the type, by the height of a 16:9 screen."""
+ROOM_FOR_TWO_VIEWS = 1080
+"""The width, at the usual size of type, that two views need beside a lesson."""
 KEYS = "→ or Page Down: on.   ← or Page Up: back.   V: views.   Esc: leave."
 _CHROME = ("panel.menu", "panel.benches", "workspace.*", "action.dark")
 
@@ -29,7 +31,7 @@ class Presenter(QObject):
         self.is_on = False
         self.views: set[str] = set()
         """Those on show, outside a lesson."""
-        self.shows_settings = False
+        self.shows_settings = self._is_roomy = False
         self._before = ("light", 1.0, Qt.WindowState.WindowNoState)
         bindings = {
             "PgDown; Right": self.forward,
@@ -51,11 +53,12 @@ class Presenter(QObject):
         self._before = (theme().name, theme().scale, window.windowState())
         hosts = window.train.hosts
         self.views = {host.tabs.value for place, host in hosts.items() if place != "timeline"}
-        self._switch(True)
         room = window.screen().size() if full_screen else window.size()
-        window.set_theme(
-            "presenter", round(max(min(room.height() / LINES, room.width() / WIDTH), 1), 2)
-        )
+        height = min(room.height(), room.width() * 9 / 16)
+        scale = round(float(np.interp(height, [*SCALES], [*SCALES.values()])), 2)
+        self._is_roomy = room.width() / scale >= ROOM_FOR_TWO_VIEWS
+        self._switch(True)
+        window.set_theme("presenter", scale)
         if full_screen:
             window.showFullScreen()
         window.setFocus()
@@ -64,8 +67,8 @@ class Presenter(QObject):
     def stop(self) -> None:
         if self.is_on:
             name, scale, state = self._before
-            self.window.set_theme(name, scale)
             self._switch(False)
+            self.window.set_theme(name, scale)
             self.window.setWindowState(state)
 
     def hide_patterns(self) -> list[str]:
@@ -74,7 +77,8 @@ class Presenter(QObject):
         reader = self.classroom.reader
         if reader.is_open:
             # A page with controls of its own has its buttons in its panel too.
-            return [*_CHROME, *["panel.bar"] * (reader.page.controls is not None)]
+            bar = ["panel.bar"] * (reader.page.controls is not None)
+            return [*_CHROME, *bar, *self._crowded_out(reader.page.views or ())]
         chosen = [f"!view.{name}" for name in self.views]
         settings = ["panel.settings"] * (not self.shows_settings)
         return [*_CHROME, *settings, "plot.loss", "plot.exploration", "view.*", *chosen]
@@ -111,6 +115,12 @@ class Presenter(QObject):
             choice.setChecked(name in self.views if name else self.shows_settings)
         menu.popup(self.window.geometry().center() - menu.rect().center())
         return menu
+
+    def _crowded_out(self, views: tuple[str, ...]) -> list[str]:
+        """Of the stage and the side panel, the one that the page names later."""
+        places = [registry.VIEWS[name].place for name in views if name in registry.VIEWS]
+        abreast = [place for place in dict.fromkeys(places) if place in ("stage", "side")]
+        return [f"panel.{place}" for place in abreast[1:] if not self._is_roomy]
 
     def _toggle_view(self, name: str) -> None:
         if name:

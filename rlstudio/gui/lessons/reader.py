@@ -213,6 +213,7 @@ class Reader(QObject):
 
     def _after_reading(self, found: Readings | str) -> None:
         self._is_reading, page = False, self.page
+        self.window.status.say("")
         if page.has_goal and isinstance(found, str):
             self.remark = f"This run does not count: {found}."
         elif page.has_goal and not isinstance(found, str):

@@ -158,10 +158,16 @@ class LabStage(Stage):
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window, "lab")
         self.document = self.workspace.document
-        self._stop_at: object = None
+        self._played: object = None
+        """The bench that is to stop at the page's end."""
+        self._is_skipping = False
         self.document.snapshot_changed.connect(self._stop_after_one_pass)
         for signal in (self.document.snapshot_changed, self.document.state_changed):
             signal.connect(self.changed)
+
+    @property
+    def is_playing(self) -> bool:
+        return self.document.playing or self._is_skipping
 
     @property
     def ending(self) -> object:
@@ -170,12 +176,13 @@ class LabStage(Stage):
         return (held, held.steps) if has_ended else None
 
     def open(self, page: Page, setup: Setup) -> None:
+        self._is_skipping = False
         self.document.open(setup)
         if page.start:
             self.document.step(min(page.start, self.document.experiment.training.updates))
 
     def play(self) -> None:
-        self._stop_at = self.document.held
+        self._played = self.document.held
         self.document.play()
 
     def hurry(self) -> None:
@@ -194,9 +201,17 @@ class LabStage(Stage):
         return len(report.stages) - 1 if is_stepped else report.setup.training.updates
 
     def _stop_after_one_pass(self) -> None:
-        if self._stop_at is self.document.held and self.ending:
-            self._stop_at = None
-            self.document.pause()
+        """Stepping has no end of its own. At speed it overshoots, and is then done again."""
+        document = self.document
+        if self._played is document.held and self.ending:
+            self._played, budget = None, self._budget
+            self._is_skipping = document.held.steps > budget
+            document.pause()
+            if self._is_skipping:
+                document.reset()
+                document.step(budget)
+        elif self.ending:
+            self._is_skipping = False
 
 
 class StudyStage(Stage):
