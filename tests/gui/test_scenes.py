@@ -128,10 +128,10 @@ def test_fast_training_shows_the_policy_on_a_copy_and_leaves_the_run_alone(open_
 
 def test_the_values_shown_are_those_that_the_choice_was_made_from(open_window):
     window = open_window("cartpole-table")
-    view, before = window.reveal("view.world"), window.document.snapshot.observation
-    window.document.step()
+    view = window.reveal("view.world")
+    window.document.step(5)
     window.settle()
-    assert np.array_equal(view.canvas.picture.acted_in, before)
+    assert np.array_equal(view.canvas.picture.acted_in, picture_of("cartpole-table", 4).observation)
 
 
 def test_a_physics_slider_acts_on_the_playback_of_a_paused_agent(open_window, click, qtbot):

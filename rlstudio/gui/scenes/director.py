@@ -52,7 +52,6 @@ class Director(QObject):
         """A person's moves are steps of the run, which the agent learns from."""
         self.picture: Picture | None = None
         self._snapshot: Snapshot | None = None
-        self._before: Snapshot | None = None
         self._copy = _Copy()
         self._waiting = 0
         self._is_encore = self._is_broken = self._was_on_copy = self._is_rolling = False
@@ -99,8 +98,6 @@ class Director(QObject):
         if not before or before.layout.action_names != snapshot.layout.action_names:
             self.keyboard.set_layout(snapshot.layout)
         has_stepped = before is not None and before.steps != snapshot.steps
-        if has_stepped:
-            self._before = before
         if has_stepped and not self.document.playing:
             self._is_encore = False
         self._reconsider()
@@ -116,7 +113,7 @@ class Director(QObject):
 
     def _forget(self) -> None:
         self._copy = _Copy()
-        self._snapshot = self._before = self.picture = None
+        self._snapshot = self.picture = None
         self._is_encore = self._is_broken = self._was_on_copy = self._is_rolling = False
 
     def _stopped(self) -> None:
@@ -148,7 +145,7 @@ class Director(QObject):
         snapshot, shown = self._snapshot, self.picture
         if not snapshot:
             return
-        picture = Picture.of_snapshot(snapshot, self._before)
+        picture = Picture.of_snapshot(snapshot)
         self._is_rolling = self._is_rolling and not picture.over
         if glides and picture.layout.table and (self.document.speed or 0) < 2 / GLIDE_SECONDS:
             picture, self._moved_at = picture.but(progress=0.0), time.perf_counter()

@@ -67,18 +67,14 @@ class Picture:
     """The layers that are switched away from their scene's default."""
 
     @classmethod
-    def of_snapshot(cls, snapshot: Snapshot, before: Snapshot | None = None) -> Picture:
+    def of_snapshot(cls, snapshot: Snapshot) -> Picture:
         experiment, layout = snapshot.experiment, snapshot.layout
         still = cls(experiment.environment, layout, agent=snapshot.agent)
         if counts_sweeps(experiment):
             return still
         has_acted = snapshot.action is not None and snapshot.action >= 0
         follows = experiment.rule.family == "prediction" or snapshot.agent.scores_are != "values"
-        acted_in = snapshot.pose[1:2] if layout.table else None
-        if acted_in is None and before and before.steps + 1 == snapshot.steps:
-            acted_in = None if before.episode_over else before.observation
-        # Where the choice was made is not known, the values shown are those of the next state.
-        usual = "last move" if acted_in is None else "sampled" if follows else "greedy"
+        usual = "sampled" if follows else "greedy"
         choice = "exploring" if snapshot.explored and not follows else usual
         if any(e.step + 1 == snapshot.steps and e.action is not None for e in snapshot.edits[-2:]):
             choice = "yours"
@@ -86,7 +82,7 @@ class Picture:
             pose=snapshot.pose,
             observation=snapshot.observation,
             action=snapshot.action if has_acted else None,
-            acted_in=acted_in if has_acted else None,
+            acted_in=snapshot.acted_in if has_acted else None,
             choice=choice,
             reward=snapshot.reward,
             episode_steps=snapshot.episode_steps,
