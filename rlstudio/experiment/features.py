@@ -1,8 +1,8 @@
 """The `model.features` setting: the numbers that stand for an observation."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from rlstudio.experiment.setting import Section, setting
 
@@ -63,7 +63,7 @@ class Features(Section):
     centres: int = setting(
         5, "Centres", "Bumps across each dimension.", ge=2, le=1000, when=_of_kind("radial-basis")
     )
-    values: dict[str, tuple[float, ...]] = setting(
+    values: dict[str, tuple[Annotated[float, Field(ge=-1e12, le=1e12)], ...]] = setting(
         {},
         "Features by state",
         "Each state's name, with its list of numbers.",

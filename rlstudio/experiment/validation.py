@@ -22,7 +22,7 @@ def validate(kind: type[S], data: Any) -> S:
     except ValidationError as failure:
         errors = failure.errors()
     # Each member of a union fails in its own way. One that took the input's type says the most.
-    located = [(error, *_locate(kind, error["loc"])) for error in errors]
+    located = [(error, *_locate(kind, error)) for error in errors]
     same_setting = [item for item in located if item[1][: len(located[0][1])] == located[0][1]]
     error, path, owner, inner = max(same_setting, key=lambda item: _relevance(item[0], item[1]))
     raise _explain(error, path, owner, inner, kind)
@@ -59,19 +59,21 @@ def _relevance(error: Mapping[str, Any], path: list[str]) -> tuple[bool, bool, i
 
 
 def _locate(
-    kind: type[Section], location: tuple[Any, ...]
+    kind: type[Section], error: Mapping[str, Any]
 ) -> tuple[list[str], type[Section], type[Section]]:
     """The dotted path without pydantic's union labels, the section that has its last known name,
     and the section that this name holds."""
     path: list[str] = []
     owner = inner = kind
-    for step in map(str, location):
+    steps = list(map(str, error["loc"]))
+    unknown = [steps.pop()] if error["type"] == "extra_forbidden" else []
+    for step in steps:
         if step in inner.model_fields:
             owner, inner = inner, section_of(inner.model_fields[step])
         elif "[" in step or step in (inner.__name__, *_TYPE_LABELS):
             continue
         path.append(step)
-    return path, owner, inner
+    return path + unknown, owner, inner
 
 
 def _explain(

@@ -19,6 +19,7 @@ from rlstudio.storage.presets import preset_names, read_preset
             {"learner.discont": 1},
             "learner.discont: there is no such setting. Did you mean discount?",
         ),
+        ({"int": 1}, "int: there is no such setting"),
         ({"discount": 1}, "Did you mean learner.discount?"),
         ({"learner.discount": 2}, "learner.discount: should be less than or equal to 1, not 2"),
         ({"learner.discount": float("nan")}, "finite"),
