@@ -18,9 +18,11 @@ from measure import ROOT
 def attempt(title: str, trial: Callable[[int, Path], bool], count: int, seconds: float) -> int:
     """Print how the trials ended, and return how many crashed."""
     outcomes: collections.Counter[object] = collections.Counter()
-    start, slowest = time.monotonic(), 0.0
+    start, slowest = time.process_time(), 0.0
     with tempfile.TemporaryDirectory() as folder:
-        for seed in itertools.takewhile(lambda _: time.monotonic() - start < seconds, range(count)):
+        for seed in itertools.takewhile(
+            lambda _: time.process_time() - start < seconds, range(count)
+        ):
             began = time.process_time()
             try:
                 outcomes[bool(trial(seed, Path(folder)))] += 1
@@ -37,7 +39,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["experiments", "fuzz", "kills"])
     parser.add_argument("--count", type=int, help="by default 5,000, no limit, and 100")
-    parser.add_argument("--minutes", type=float, default=10, help="of fuzzing for each reader")
+    parser.add_argument("--minutes", type=float, default=10, help="of CPU time for each reader")
     parser.add_argument("--reader", action="append", help="fuzz only this one")
     args = parser.parse_args()
     os.chdir(ROOT)
