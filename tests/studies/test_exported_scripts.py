@@ -58,6 +58,7 @@ def test_scripts_learn_without_rl_studio(preset, changes, at_least, tmp_path):
         {},
         {"learner.rule": "sarsa", "learner.trace_decay": 0.95, "learner.discount": 0.99},
         {"learner.rule": "expected-sarsa", "learner.learning_rate": "1/n"},
+        {"exploration.kind": "boltzmann", "exploration.temperature": 0},
         {"learner.rule": "monte-carlo", "learner.learning_rate": "c/(c-1+n)"},
         {"learner.trace_decay": 0.95, "learner.traces": "accumulating", "learner.loss": "huber"},
         {"target": {"sync_every": 7, "polyak": 0.5}, "learner.double": True},
@@ -89,6 +90,33 @@ def test_a_script_has_the_same_features(features):
     script["Q" if features == "one-hot" else "weights"].flat = run.agent.model.weights.flat
     for observation in np.random.default_rng(0).uniform([-0.7, -0.02], [-0.3, 0.02], (20, 2)):
         assert script["values"](observation) == pytest.approx(run.q_values(observation), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {
+            "learner.rule": "sarsa",
+            "replay.updates": 2,
+            "target": {"unit": "updates", "sync_every": 3},
+        },
+        {"learner.rule": "expected-sarsa", "exploration.kind": "boltzmann", "target.polyak": 0.1},
+        {"learner.double": True, "learner.loss": "huber", "model.features.scaled": True},
+        {"environment.name": "Blackjack-v1", "model.optimizer": "momentum"},
+        {
+            "environment.name": "four-by-three",
+            "replay": None,
+            "target": None,
+            "learner.learning_rate": "1/t",
+        },
+    ],
+)
+def test_each_kind_of_network_script_moves_its_weights(changes):
+    short = {"steps": 40, "replay.warmup": 20}
+    script = loaded(changed(changed(read_preset("cartpole-dqn"), short), changes))
+    before = script["model"][0].bias.clone()
+    script["train"]()
+    assert (script["model"][0].bias != before).any()
 
 
 @pytest.mark.parametrize("preset", preset_names())
