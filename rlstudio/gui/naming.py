@@ -72,6 +72,13 @@ def change_text(old: Experiment, new: Experiment, most: int = 2) -> str:
     return ", ".join(named[:most]) + (", …" if len(named) > most else "")
 
 
+def ghost_name(now: Experiment, earlier: Experiment) -> str:
+    """Its own title, if that is short and tells the two apart; otherwise what differs."""
+    if now.title and earlier.title not in ("", now.title) and len(earlier.title) < 25:
+        return earlier.title
+    return change_text(now, earlier) or "earlier"
+
+
 def toml_text(value: Any) -> str:
     """A value on one line, as `keys.parse_value` reads it."""
     if isinstance(value, BaseModel):

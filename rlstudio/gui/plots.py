@@ -9,7 +9,7 @@ import numpy as np
 from rlstudio.experiment.keys import settings_of
 from rlstudio.gui.chart import Chart
 from rlstudio.gui.document import Document
-from rlstudio.gui.naming import COSMETIC, change_text, counts_sweeps, setting_text
+from rlstudio.gui.naming import COSMETIC, counts_sweeps, ghost_name, setting_text
 from rlstudio.gui.panels import Panel, panels_for
 from rlstudio.gui.theme import M, themes
 from rlstudio.gui.view import View
@@ -65,7 +65,7 @@ class PlotsView(View):
                 (
                     "later"
                     if ghost.curves is future
-                    else change_text(snapshot.experiment, ghost.experiment) or "earlier",
+                    else ghost_name(snapshot.experiment, ghost.experiment),
                     ghost.curves,
                 )
                 for ghost in self.document.ghosts

@@ -53,6 +53,18 @@ def test_play_learns_and_the_plots_show_it(window, click):
     )
 
 
+@pytest.mark.parametrize(
+    ("changes", "name"), [({"seed": 9}, "Seed 0"), ({"seed": 9, "title": "B"}, "A")]
+)
+def test_a_ghost_is_named_by_its_title_or_by_what_differs(window, changes, name):
+    window.document.edit({"title": "A", "seed": 0})
+    window.document.step(2000)
+    window.settle()
+    window.document.edit(changes)
+    window.settle()
+    assert [text for text, _ in window.reveal("view.curves").charts[0].key.entries] == [name]
+
+
 def test_shortcuts(qtbot, window):
     with qtbot.waitActive(window):
         window.activateWindow()
