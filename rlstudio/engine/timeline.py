@@ -15,7 +15,7 @@ from rlstudio.experiment.keys import changed
 NEVER = 2**62
 BUDGET_BYTES = 256 * 2**20
 MOST_CHECKPOINTS = 1000
-SECONDS_BETWEEN_CHECKPOINTS = 0.05
+SECONDS_BETWEEN_CHECKPOINTS = 0.09
 EVALUATIONS_BETWEEN_CHECKPOINTS = 300
 # A checkpoint reads the whole state at about 4 GB/s, and may take a fiftieth of the time.
 _SECONDS_A_BYTE = 50 / 4e9

@@ -104,15 +104,17 @@ def trace_of(run: Run, row: int | None = None) -> Trace:
 
 
 def _copied(batch: Transitions, row: int) -> Batch:
-    here, there = batch.here, batch.there
-    own = (here.observations, there.observations, here.values, there.values)
-    columns = (batch.slots, batch.actions, batch.rewards, batch.olds, batch.targets)
+    here, there, rows = batch.here, batch.there, slice(min(batch.here.size, MOST_ROWS))
+    columns = ("slots", "actions", "rewards", "olds", "targets", "next_values")
     return Batch(
         here.size,
         row,
-        *(each[row].copy() for each in own),  # type: ignore[arg-type]
+        here.observations[row].copy(),
+        there.observations[row].copy(),
+        here.values[row].copy(),
+        there.values[row].copy(),
         int(batch.next_actions[row]),
-        *(each[: min(here.size, MOST_ROWS)].copy() for each in (*columns, batch.next_values)),
+        **{name: getattr(batch, name)[rows].copy() for name in columns},
     )
 
 

@@ -35,7 +35,7 @@ def _models(base: Experiment) -> dict[str, Changes]:
         "replay": None,
         "target": None,
     }
-    steadied = {"replay": {}, "target": {}} if "replay" in base.rule.uses else {}
+    steadied: Changes = {"replay": {}, "target": {}} if "replay" in base.rule.uses else {}
     models: dict[str, Changes] = {
         "table": {"model": {"kind": "table"}},
         "linear": {"model": {"kind": "linear", "features": {"kind": "tiles", "tiles": 4}}},

@@ -75,7 +75,9 @@ class TimelineView(View):
 
     def _ask_for_name(self) -> None:
         self.document.pause()
-        dialog = QInputDialog(self, windowTitle="Bookmark", labelText="A name for this step")
+        dialog = QInputDialog(self)
+        dialog.setWindowTitle("Bookmark")
+        dialog.setLabelText("A name for this step")
         dialog.textValueSelected.connect(lambda name: self._bookmark(name[:80] or "Bookmark"))
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
