@@ -45,6 +45,7 @@ class FitReport(NamedTuple):
     """(unit, grid): what the last hidden layer's units add to the output's sum, less their mean."""
     columns: list[Column]
     gradient_sizes: np.ndarray
+    first_gradient_sizes: np.ndarray
     health: list[LayerHealth]
     stage: str
 
@@ -159,6 +160,7 @@ class Fitting:
             unit_shares(network, flat) if self.setup.inputs == 1 else np.zeros((0, 0)),
             columns(network, flat),
             self.gradient_sizes(),
+            self.first_gradient_sizes,
             layer_health(network.look_inside(examples)) if len(examples) else [],
             self.stage,
         )

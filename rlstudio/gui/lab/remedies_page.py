@@ -51,9 +51,10 @@ _ERRORS = Panel(
 class GradientBars(QWidget):
     def __init__(self, color: int) -> None:
         super().__init__()
-        describe(self, "Gradient by layer", "The size of each layer's gradient, on a log scale.")
+        describe(self, "Gradient by layer", "On a log scale: now, and pale, at the start.")
         self.setMinimumHeight(70)
-        self.sizes, self.layers, self._color = np.zeros(0), 1, color
+        self.sizes = self.first_sizes = np.zeros(0)
+        self.layers, self._color = 1, color
 
     def paintEvent(self, event: QPaintEvent) -> None:
         tokens, px = theme(), theme().px
@@ -73,13 +74,17 @@ class GradientBars(QWidget):
             under = QRectF(box.left(), box.bottom() + 1, box.width(), px(15))
             write(painter, under, "first", align=LEFT)
             write(painter, under, "output", align=RIGHT)
-            logs = np.log10(np.nan_to_num(self.sizes).clip(10.0**LOWEST, 10.0**HIGHEST))
-            width = box.width() / self.layers
-            for index, share in enumerate(((logs - LOWEST) / (HIGHEST - LOWEST)).tolist()):
-                place = self.layers - 1 if index == len(logs) - 1 else index
-                top = box.bottom() - share * box.height()
-                bar = QRectF(box.left() + place * width, top, width * 0.75, box.bottom() - top)
-                painter.fillRect(bar, tokens.color(self._color))
+            self._paint_bars(painter, box, self.first_sizes, 0.3)
+            self._paint_bars(painter, box, self.sizes, 1)
+
+    def _paint_bars(self, painter: QPainter, box: QRectF, sizes: np.ndarray, alpha: float) -> None:
+        logs = np.log10(np.nan_to_num(sizes).clip(10.0**LOWEST, 10.0**HIGHEST))
+        width = box.width() / self.layers
+        for index, share in enumerate(((logs - LOWEST) / (HIGHEST - LOWEST)).tolist()):
+            place = self.layers - 1 if index == len(logs) - 1 else index
+            top = box.bottom() - share * box.height()
+            bar = QRectF(box.left() + place * width, top, width * 0.75, box.bottom() - top)
+            painter.fillRect(bar, theme().color(self._color, alpha))
 
 
 class VariantCard(Card):
@@ -111,6 +116,7 @@ class RemediesPage(QWidget):
             card, error = self.cards[name], number(fit.measures["training_error"], 2)
             card.plot.show_report(fit)
             card.bars.sizes, card.bars.layers = fit.gradient_sizes, len(report.architecture.layers)
+            card.bars.first_sizes = fit.first_gradient_sizes
             card.bars.update()
             stage = fit.stage.removeprefix("pre-training ")
             card.state.setText(f"error {error}" + f" · {stage}" * bool(stage))
