@@ -62,8 +62,8 @@ class LabBar(QWidget):
     def refresh(self) -> None:
         document, px = self.document, theme().px
         setup, restrictions = document.experiment, document.restrictions
-        is_roomy = self.window().width() >= px(1200) or self.parent() is None
-        title, width = setup.title or "Lab", px(316 if is_roomy else 200)
+        is_roomy = self.window().width() >= px(1270) or self.parent() is None
+        title, width = setup.title or "Lab", px(316 if is_roomy else 150)
         self.picker.setFixedWidth(width)
         shown = self.picker.fontMetrics().elidedText(
             title, Qt.TextElideMode.ElideRight, width - px(52)
@@ -76,7 +76,7 @@ class LabBar(QWidget):
         self.play.setText("Pause" if document.playing else "Play")
         self.play.set_icon("pause" if document.playing else "play")
         self.play.setFixedWidth(px(92))
-        self.speed.setFixedWidth(px(120 if is_roomy else 56))
+        self.speed.setFixedWidth(px(120 if self.window().width() >= px(1400) else 64))
         self.speed.blockSignals(True)
         self.speed.setValue(speed_position(setup.pace))
         self.speed.blockSignals(False)

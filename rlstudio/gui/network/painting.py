@@ -80,7 +80,7 @@ def paint_units(painter: QPainter, lane: Lane, column: Column, grid: tuple[int, 
             painter.setPen(outline)
             painter.setBrush(tokens.color("surface"))
             painter.drawRoundedRect(box, radius, radius)
-            shares = 0.5 + relative(response - (response.max() + response.min()) / 2, 0.02) / 2
+            shares = 0.5 + relative(response - (response.max() + response.min()) / 2, 0.25) / 2
             trace(painter, box.adjusted(inset, inset, -inset, -inset), shares[::4], curve)
     else:
         painter.setPen(outline)
