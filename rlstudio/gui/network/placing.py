@@ -34,10 +34,11 @@ class Placing:
         px = theme().px
         self.width = size.width()
         room = size.width() - sum(margins)
-        self.side = side = max(4.0, min(px(tile), room / len(counts) * 0.55, size.height() / 12))
+        self.side = side = max(4.0, min(px(tile), room / len(counts) * 0.55, size.height() / 15))
         self.gap = gap = min((room - side) / (len(counts) - 1), px(260))
         left = margins[0] + (room - gap * (len(counts) - 1)) / 2
-        self.footer = QRectF(0, size.height() - px(54), size.width(), px(54))
+        foot = px(54 if size.height() > px(280) else 42)
+        self.footer = QRectF(0, size.height() - foot, size.width(), foot)
         self.body = QRectF(0, px(50), size.width(), self.footer.top() - px(50) - px(14))
         fit = max(3, int(self.body.height() / (side * 1.22)))
         fit = min(fit, 16, max(4, int((MOST_EDGES / (len(counts) - 2 or 1)) ** 0.5) + 1))
