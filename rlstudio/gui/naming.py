@@ -1,9 +1,6 @@
 """What the window calls experiments, choices and changes."""
 
-import json
 from typing import Any
-
-from pydantic import BaseModel
 
 from rlstudio.experiment import keys
 from rlstudio.experiment.experiment import Experiment
@@ -77,20 +74,3 @@ def ghost_name(now: Experiment, earlier: Experiment) -> str:
     if now.title and earlier.title not in ("", now.title) and len(earlier.title) < 25:
         return earlier.title
     return change_text(now, earlier) or "earlier"
-
-
-def toml_text(value: Any) -> str:
-    """A value on one line, as `keys.parse_value` reads it."""
-    if isinstance(value, BaseModel):
-        value = value.model_dump(mode="json", exclude_none=True, exclude_defaults=True)
-    if isinstance(value, dict):
-        pairs = (
-            f"{k if k.isidentifier() and k.isascii() else toml_text(k)} = {toml_text(v)}"
-            for k, v in value.items()
-        )
-        return f"{{{', '.join(pairs)}}}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(toml_text, value))}]"
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-        value = int(value)
-    return json.dumps(value, ensure_ascii=False)

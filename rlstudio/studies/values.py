@@ -7,7 +7,7 @@ import zlib
 from typing import Any, NamedTuple
 
 import numpy as np
-import tomli_w
+from pydantic import BaseModel
 
 from rlstudio.errors import InputError
 from rlstudio.experiment.keys import parse_value
@@ -102,12 +102,17 @@ def _is_bare(value: Any) -> bool:
 
 
 def toml_text(value: Any) -> str:
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(toml_text, value))}]"
+    """A value on one line, as `keys.parse_value` reads it."""
+    if isinstance(value, BaseModel):
+        value = value.model_dump(mode="json", exclude_none=True, exclude_defaults=True)
     if isinstance(value, dict):
-        names = (key if key.isidentifier() else json.dumps(key) for key in value)
         pairs = (
-            f"{name} = {toml_text(item)}" for name, item in zip(names, value.values(), strict=True)
+            f"{k if k.isidentifier() and k.isascii() else toml_text(k)} = {toml_text(v)}"
+            for k, v in value.items()
         )
         return f"{{{', '.join(pairs)}}}"
-    return tomli_w.dumps({"v": value}).removeprefix("v = ").strip()
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(toml_text, value))}]"
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        value = int(value)
+    return json.dumps(value, ensure_ascii=False)

@@ -11,9 +11,9 @@ from rlstudio.experiment.rules import RULES
 from rlstudio.experiment.setting import Schedule
 from rlstudio.experiment.worlds import WORLDS
 from rlstudio.gui.form.switching import MODEL, RULE, WORLD, switched, unavailable
-from rlstudio.gui.naming import toml_text
 from rlstudio.gui.widgets.number import parse_number
 from rlstudio.storage.presets import preset_names, read_preset
+from rlstudio.studies.values import toml_text
 
 
 def editor(window, key):

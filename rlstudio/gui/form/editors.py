@@ -14,12 +14,13 @@ from rlstudio.gui.document import Document
 from rlstudio.gui.form.numbers import NumberEditor
 from rlstudio.gui.form.shape import Shape, shape_of
 from rlstudio.gui.form.switching import MODEL, WORLD, switched, unavailable
-from rlstudio.gui.naming import toml_text, word_title
+from rlstudio.gui.naming import word_title
 from rlstudio.gui.theme import XS, theme
 from rlstudio.gui.view import SettingEditor
 from rlstudio.gui.widgets.basics import column, describe, row
 from rlstudio.gui.widgets.choices import Dropdown, Segmented, Switch
 from rlstudio.storage.presets import preset_names, read_preset
+from rlstudio.studies.values import toml_text
 
 _UNSET, _OTHER = "(unset)", "(other)"
 
