@@ -90,7 +90,9 @@ def _no_reward(run: Run, is_due: bool) -> Iterator[Finding]:
     limit, own_limit = learner.time_limit, min(run.layout.time_limit, DEFAULT_TIME_LIMIT)
     can_hope = experiment.model.kind == "table" and "learning_rate" in experiment.rule.uses
     if limit < own_limit:
-        remedy = Remedy(f"Allow {own_limit:,} steps an episode", {"environment.time_limit": None})
+        remedy = Remedy(
+            f"Allow {own_limit:,} steps an episode", {"environment.time_limit": own_limit}
+        )
     elif can_hope and experiment.model.initial_value <= 0 == seen.highest:
         hope = max(1.0, float(table.reward.max()) if table else 1.0)
         changes = {"model.initial_value": hope, "model.initializer": "auto"}
@@ -243,6 +245,12 @@ def _forgotten(run: Run, is_due: bool) -> Iterator[Finding]:
         return
     if not best - now > max(0.6 * (best - scores.min()), 0.3 * abs(best), 4 * noise):
         return
+    # A greedy policy can loop for a while, although training does as well as ever.
+    returns = run.learner.history.by_episode.table()[:, RETURN]
+    if len(returns) >= 20:
+        means = np.array([part.mean() for part in np.array_split(returns, 10)])
+        if means.max() - means[-1] < 0.2 * np.ptp(means):
+            return
     at = earlier.argmax() + scores[earlier.argmax() :][:width].argmax()
     step = int(curve.steps[at])
     yield Finding(

@@ -1,3 +1,4 @@
+import gymnasium
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -9,6 +10,7 @@ from rlstudio.gui.glass.maths import typeset
 from rlstudio.gui.glass.phases import phase, phase_names
 from rlstudio.gui.scenes.marks import Marks
 from rlstudio.gui.text import number
+from tests.engine.test_timeline import Moody
 from tests.setups import MAZE, NETWORK, SETUPS, TILES, make, make_setup
 
 LEFT = Qt.MouseButton.LeftButton
@@ -37,6 +39,8 @@ def stored_value(run, agent, trace):
 
 
 CASES = {name: lambda name=name: make_setup(name) for name in SETUPS}
+CASES["dqn, torch"] = lambda: make(SETUPS["dqn"], {"model.backend": "torch"})
+CASES["pictures"] = lambda: rlstudio.load("catch-pixels", {"replay.warmup": 40})
 for rule in SETUPS:
     for kind, model in (("tiles", TILES), ("network", NETWORK)):
         entry = RULES.get(rule)
@@ -197,3 +201,36 @@ def test_racers_keep_in_step_and_equal_their_solo_runs(window, qtbot, click):
         np.testing.assert_array_equal(
             solo.q_values(36), lane.snapshot.agent.assess([[36]]).scores[0]
         )
+
+
+def test_the_error_goes_on_the_stage_only_while_its_tab_is_open(window, click):
+    window.document.step(300)
+    truth, marks = window.reveal("view.truth"), Marks.of(window.document)
+    window.settle()
+    click(truth.on_stage)
+    start_value = window.document.snapshot.agent.assess([[36]]).values[0]
+    assert marks.overlay.values[36] == pytest.approx(start_value + 13)
+    window.reveal("view.sources")
+    assert marks.overlay is None
+
+
+def test_the_window_says_when_a_world_does_not_repeat(open_window, qtbot, click, monkeypatch):
+    spec = gymnasium.envs.registration.EnvSpec("Moody-v0", Moody, max_episode_steps=10)
+    monkeypatch.setitem(gymnasium.registry, "Moody-v0", spec)
+    window = open_window(make({"environment.name": "Moody-v0"}).experiment)
+    window.document.step(50)
+    window.settle()
+    click(window.bar.buttons["back"])
+    qtbot.waitUntil(lambda: "Moody-v0 did not repeat" in window.notice.message.text())
+
+
+def test_a_bookmark_is_jumped_to(window):
+    timeline, document = window.reveal("view.timeline"), window.document
+    document.step(70)
+    window.commands["bookmark"].trigger()
+    document.step(100)
+    window.settle()
+    timeline.list_places()
+    next(a for a in timeline.places.actions() if a.text() == "Bookmark\tstep 70").trigger()
+    window.settle()
+    assert document.snapshot.steps == 70

@@ -182,6 +182,9 @@ class EquationView(QWidget):
             x = 0.0
             for term, (symbol, figure, room) in zip(self.terms, columns, strict=True):
                 self._places.append((start + scale * x, term))
+                if term is GAP:
+                    rule = QRectF(x + room / 2, -size * 1.3, 1, size * 2.9)
+                    painter.fillRect(rule, tokens.color("border"))
                 is_marked = isinstance(term.color, int)
                 color = tokens.color(term.color if is_marked else "text")
                 painter.setPen(color if tokens.is_dark else color.darker(118))

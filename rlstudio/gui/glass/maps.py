@@ -6,57 +6,95 @@ import math
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QHelpEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QHelpEvent, QHideEvent, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
+from rlstudio.gui.document import Document
 from rlstudio.gui.scenes.drawing import box, brief, disc, stroke, to_image
+from rlstudio.gui.scenes.marks import Marks
+from rlstudio.gui.scenes.picture import Highlight, Overlay
 from rlstudio.gui.text import number, tooltip
 from rlstudio.gui.theme import theme
+from rlstudio.gui.widgets.basics import describe
+from rlstudio.gui.widgets.choices import Switch
 
 if TYPE_CHECKING:
     from rlstudio.engine.snapshot import Snapshot
     from rlstudio.worlds.world import Layout
 
 MOST_STATES_DRAWN = 250_000
+_MOST_MARKS = 500
+
+
+class StageToggle(Switch):
+    """Draws a map on the stage too, where a world such as Blackjack has its own shape."""
+
+    def __init__(self, document: Document, source: StatesMap) -> None:
+        super().__init__()
+        self.marks, self.source = Marks.of(document), source
+        describe(self, "On the stage", "Draw this map on the world itself.")
+        self.clicked.connect(self._mark)
+        source.changed.connect(self._mark)
+        document.run_changed.connect(source.forget)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._mark()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._mark()
+
+    def _mark(self) -> None:
+        source, owner = self.source, f"map {id(self)}"
+        is_on = self.isChecked() and self.isVisible() and source.world is not None
+        self.marks.set_overlay(owner, Overlay(source.title, source.values) if is_on else None)
+        wrong = np.flatnonzero(source.wrong)[:_MOST_MARKS] if is_on else ()
+        self.marks.set_highlights(owner, (Highlight(int(state), "danger") for state in wrong))
 
 
 class StatesMap(QWidget):
     """A grid keeps its shape; other worlds' states are laid out in order."""
 
+    changed = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         self.values, self.wrong = np.zeros(0), np.zeros(0, bool)
         self.notes: dict[str, np.ndarray] = {}
-        self._world: Layout | None = None
-        self._title, self._columns, self._area = "", 1, QRectF()
+        self.world: Layout | None = None
+        self.title, self._columns, self._area = "", 1, QRectF()
 
     def show_numbers(
         self, snapshot: Snapshot, values: np.ndarray, title: str, wrong: np.ndarray | None = None
     ) -> None:
         """NaN leaves a state blank. States that are `wrong` get a mark."""
-        self._world, self.values, self._title = snapshot.layout, values, title
+        self.world, self.values, self.title = snapshot.layout, values, title
         self.wrong = np.zeros(len(values), bool) if wrong is None else wrong
         self.setAccessibleName(title)
+        self.update()
+        self.changed.emit()
+
+    def forget(self) -> None:
+        self.world = None
         self.update()
 
     def event(self, event: QEvent) -> bool:
         if not (isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip):
             return super().event(event)
-        if self._world and self._area.contains(event.pos()):
+        if self.world and self._area.contains(event.pos()):
             at = (QPointF(event.pos()) - self._area.topLeft()) * (
                 self._columns / self._area.width()
             )
-            state, table = int(at.y()) * self._columns + int(at.x()), self._world.table
+            state, table = int(at.y()) * self._columns + int(at.x()), self.world.table
             if state < len(self.values):
-                notes = self.notes | {self._title: self.values}
+                notes = self.notes | {self.title: self.values}
                 text = ", ".join(f"{name} {number(each[state])}" for name, each in notes.items())
                 name = table.state_names[state] if table else str(state)
                 QToolTip.showText(event.globalPos(), tooltip(text, name), self)
         return True
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if not (layout := self._world):
+        if not (layout := self.world):
             return
         tokens, values, table = theme(), self.values, layout.table
         room = QRectF(0, 0, self.width(), max(self.height() - tokens.px(16), 1))
@@ -84,12 +122,12 @@ class StatesMap(QWidget):
                 )
                 self._cell(painter, cell, int(state), named=not is_grid)
             painter.setPen(tokens.color("muted"))
-            key = f"{self._title}: orange below 0, blue above, up to {number(limit, 3)}"
+            key = f"{self.title}: orange below 0, blue above, up to {number(limit, 3)}"
             key += "   ● wrong action" * bool(self.wrong.any())
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignBottom, key)
 
     def _cell(self, painter: QPainter, cell: QRectF, state: int, named: bool) -> None:
-        tokens, table = theme(), self._world and self._world.table
+        tokens, table = theme(), self.world and self.world.table
         if cell.width() >= 9:
             box(painter, cell, 0, None, stroke(tokens.color("surface")))
         if cell.width() >= tokens.px(30):

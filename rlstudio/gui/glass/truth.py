@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from rlstudio.gui.document import Document
-from rlstudio.gui.glass.maps import StatesMap
+from rlstudio.gui.glass.maps import StageToggle, StatesMap
 from rlstudio.gui.text import number
 from rlstudio.gui.theme import XS, theme
 from rlstudio.gui.view import View
@@ -38,10 +38,16 @@ class TruthView(View):
         describe(self.shown, "Shown", "The error in each state, either side of it, or its history.")
         self.shown.chosen.connect(self._draw)
         self.lines = [self.plot.plot() for _ in range(2)]
+        self.on_stage = StageToggle(document, self.map)
+        self.stage_label = Label("On stage", "caption")
         self.legend = Label(role="caption")
         self.legend.setTextFormat(Qt.TextFormat.RichText)
         layout = column(
-            row(self.shown, self.legend, None), self.words, self.map, self.plot, spacing=XS
+            row(self.shown, self.legend, None, self.stage_label, self.on_stage),
+            self.words,
+            self.map,
+            self.plot,
+            spacing=XS,
         )
         layout.setStretch(2, 1)
         layout.setStretch(3, 1)
@@ -58,8 +64,9 @@ class TruthView(View):
             return truth_of(snapshot.experiment, snapshot.layout)
 
         def take(truth: Truth | None) -> None:
-            self._seen = snapshot, truth
-            self._draw()
+            if snapshot.experiment == self.document.experiment:
+                self._seen = snapshot, truth
+                self._draw()
 
         self.ask(solve, take)
 
@@ -71,6 +78,8 @@ class TruthView(View):
         for widget, is_shown in ((self.shown, truth), (self.legend, not truth), (self.map, is_map)):
             widget.setVisible(bool(is_shown))
         self.plot.setVisible(not is_map)
+        self.on_stage.setVisible(is_map)
+        self.stage_label.setVisible(is_map)
         for color, line in enumerate(self.lines):
             line.setPen(pen(color))
         if truth:
@@ -83,7 +92,12 @@ class TruthView(View):
 
         found = compare(snapshot.agent, truth)
         counted = f"{truth.counted.sum():,} states"
-        actions = f"; a wrong action in {found.wrong.sum():,}" * (truth.best is not None)
+        actions = (
+            f"; a wrong action in {found.wrong.sum():,}"
+            if found.wrong.any()
+            else "; no wrong action"
+        )
+        actions *= truth.best is not None
         self.words.setText(f"RMS error {number(found.rms_error, 3)} over {counted}{actions}.")
         maps = {"error": found.errors, "exact": truth.values, "learned": found.values}
         self.map.notes = {"Exact": truth.values, "Learned": found.values}
