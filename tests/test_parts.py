@@ -1,3 +1,6 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -102,3 +105,15 @@ def test_normal_draws_have_unit_variance():
     draws = [random.normal() for _ in range(20_000)]
     assert np.mean(draws) == pytest.approx(0, abs=0.03)
     assert np.std(draws) == pytest.approx(1, abs=0.03)
+
+
+def test_threads_that_make_the_first_parts_of_a_class_share_one_method_table():
+    class Fresh(Source):
+        @kernel
+        def give(self, scale: float, double: bool) -> float:
+            return scale
+
+    together = threading.Barrier(2)
+    with ThreadPoolExecutor(2) as pool:
+        parts = list(pool.map(lambda _: (together.wait(), Fresh())[1], range(2)))
+    assert {part._words[0] for part in parts} == {Fresh()._words[0]}

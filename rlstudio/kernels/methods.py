@@ -55,8 +55,9 @@ class Method:
     def address(self) -> int | None:
         if self.is_compiled:
             return self.compiled.library.get_pointer_to_function(self.compiled.fndesc.mangled_name)
-        self._callback = self._make_callback()
-        return ctypes.cast(self._callback, ctypes.c_void_p).value
+        # Of two threads that get here together, both must use the callback that is kept.
+        callback = vars(self).setdefault("_callback", self._make_callback())
+        return ctypes.cast(callback, ctypes.c_void_p).value
 
     def _enter(self, *args: Any) -> Any:
         try:

@@ -1,6 +1,5 @@
 """Parts: objects that Python and compiled code share. See docs/architecture.md."""
 
-import functools
 import inspect
 import typing
 from collections.abc import Mapping
@@ -115,10 +114,16 @@ def substate(state: Mapping[str, np.ndarray], name: str) -> State:
     return {key.removeprefix(prefix): v for key, v in state.items() if key.startswith(prefix)}
 
 
-@functools.cache
+_TABLES: dict[type, np.ndarray] = {}
+
+
 def _method_table(cls: Any) -> np.ndarray:
     """The addresses of the virtual methods, in slot order. Asking for them compiles them."""
-    return np.array([m.address for m in cls._methods.values() if m.slot is not None], np.int64)
+    if cls not in _TABLES:
+        addresses = [method.address for method in cls._methods.values() if method.slot is not None]
+        # Two threads can both get here, and parts point into whichever table they are given.
+        _TABLES.setdefault(cls, np.array(addresses, np.int64))
+    return _TABLES[cls]
 
 
 def _field(name: str, hint: Any, word: int) -> Field | None:
