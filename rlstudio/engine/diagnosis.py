@@ -82,6 +82,8 @@ def _no_reward(run: Run, is_due: bool) -> Iterator[Finding]:
     learner, experiment, table = run.learner, run.experiment, run.layout.table
     if not (is_due and isinstance(learner, Actor)) or experiment.rule.family == "prediction":
         return
+    if run.status == "diverged":
+        return
     seen = learner.rewards_seen
     has_better = table is not None and table.reward.max() > max(seen.highest, 0)
     has_nothing = table is not None and not table.reward.any()
@@ -100,6 +102,11 @@ def _no_reward(run: Run, is_due: bool) -> Iterator[Finding]:
     else:
         longer = min(50 * limit, 10**6)
         remedy = Remedy(f"Allow {longer:,} steps an episode", {"environment.time_limit": longer})
+        # Where every step costs, the untried looks good, and greed finds more than chance does.
+        dithers = "exploration" in experiment.rule.uses and learner.exploration >= MUCH_EXPLORATION
+        if seen.highest < 0 and dithers:
+            greedy = {"exploration.kind": "epsilon-greedy", "exploration.epsilon": 0.05}
+            remedy = Remedy(f"{remedy.title}, with epsilon 0.05", remedy.changes | greedy)
     yield Finding(
         "no-reward",
         "No reward was ever seen, so nothing tells the agent which way to go.",

@@ -21,6 +21,7 @@ BROKEN = {
     "long warm-up": ("not-learning", "cartpole-dqn", {"replay.warmup": 10**6}, 15_000),
     "no rate": ("not-learning", "taxi-q-learning", {"learner.learning_rate": 0}, 400_000),
     "short episodes": ("no-reward", "mountaincar-tiles", {"environment.time_limit": 50}, 60_000),
+    "dithering": ("no-reward", "mountaincar-tiles", {"exploration.epsilon": 1}, 30_000),
     "far goal": ("no-reward", "cliff-q-learning", CORRIDOR, 400_000),
     "huge rate": ("impossible-values", "taxi-q-learning", {"learner.learning_rate": 2.5}, 400_000),
     "shared weights": ("impossible-values", "two-states-linear", {}, 100_000),
