@@ -42,7 +42,7 @@ def require(holds: object, otherwise: str) -> None:
 def make_root() -> None:
     ready = ROOT / "ready"
     if not ready.exists() or ready.read_text() != DESKTOP:
-        print("Making a bare Debian root", flush=True)
+        print("Making a bare Debian root")
         shutil.rmtree(ROOT, ignore_errors=True)
         system = platform.freedesktop_os_release()
         release = system.get("VERSION_CODENAME", "stable") if system["ID"] == "debian" else "stable"
@@ -110,7 +110,7 @@ def play_cartpole(display: str, keys: list[str], seconds: float, picture: Path) 
             while not (found := xdotool("search", "--onlyvisible", "--name", "RL Studio")):
                 require(app.poll() is None and time.perf_counter() < started + 60, "no window")
                 time.sleep(0.02)
-            print(f"The window is up in {time.perf_counter() - started:.2f} s", flush=True)
+            print(f"The window is up in {time.perf_counter() - started:.2f} s")
             xdotool("windowfocus", "--sync", found.split()[0], "sleep", "0.1", "key", *keys)
             time.sleep(seconds)
             screen = ImageGrab.grab(xdisplay=display)
@@ -170,6 +170,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("archive", type=Path)
     archive = parser.parse_args().archive.resolve()
+    sys.stdout.reconfigure(line_buffering=True)
     missing = [package for tool, package in TOOLS.items() if not shutil.which(tool)]
     require(not missing or start.install_system_packages(missing), "tools are missing")
     make_root()

@@ -74,8 +74,10 @@ def freeze() -> None:
     places = ["--distpath", DIST, "--workpath", WORK / "pyinstaller"]
     options = ["--clean", "--noconfirm", "--log-level=WARN", *places]
     run(PYTHON, "-m", "PyInstaller", *options, HERE / "rlstudio.spec", RLSTUDIO_BUILD_DIR=str(WORK))
-    shutil.copy(WORK / NOTICES, FOLDER)
-    if SYSTEM == "linux":
+    if SYSTEM == "windows":
+        shutil.copy(WORK / NOTICES, FOLDER)
+    elif SYSTEM == "linux":
+        (FOLDER / NOTICES).symlink_to(f"_internal/rlstudio/resources/{NOTICES}")
         shutil.copy(HERE / "linux" / "add-to-menu.sh", FOLDER)
         shrink()
 

@@ -13,7 +13,7 @@ Entry = tuple[str, str, str]
 _UNUSED_FILE = re.compile(
     r"^torch/(bin/(?!torch_shm_manager)|lib/.*(test|backend_with|aoti)|(?!bin/|lib/).*/)"
     r"|^torch/.*\.py$|^PySide6/(Qt/)?translations/|opengl32sw|^gymnasium/envs/mujoco/"
-    r"|^pyqtgraph/(examples|opengl|icons/peegee)/|\.pyi$|\.dist-info/licenses/"
+    r"|^pyqtgraph/(examples|opengl|icons/peegee|colors/maps)/|\.pyi$|\.dist-info/licenses/"
 )
 _READ_BY_TORCH = re.compile(r"^torch/(.*config|(nn/)?functional|nn/modules/rnn)\.py$")
 _WITHOUT_ITS_LIBRARIES = re.compile(r"mujoco|phys2d|tabular|jax")
