@@ -3,6 +3,7 @@ exactly only on the same kind of processor."""
 
 from __future__ import annotations
 
+import itertools
 import math
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -61,8 +62,12 @@ def hand_ins_in(folder: Path) -> list[Path]:
 def teachers_lessons(folder: Path) -> dict[str, Lesson]:
     """By title: the lesson files directly in the folder, and those that ship with the app."""
     own = [read_lesson(path) for path in sorted(folder.glob("*.toml")) if is_lesson(str(path))]
-    # Of a lesson and its hand-out, the one with the answers wins.
-    own.sort(key=lambda lesson: lesson != lesson.hand_out())
+    hand_outs = [lesson.hand_out() for lesson in own if lesson != lesson.hand_out()]
+    own = [lesson for lesson in own if lesson not in hand_outs]
+    for one, other in itertools.combinations(own, 2):
+        if one.title == other.title and one != other:
+            reason = f"{folder} holds two different lessons called {one.title!r}"
+            raise InputError(f"{reason}; name yours with --lesson")
     return {lesson.title: lesson for lesson in [*map(built_in, lesson_names()), *own]}
 
 

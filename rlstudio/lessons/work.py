@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
 from rlstudio.errors import InputError
 from rlstudio.lessons.files import lesson_data, lesson_from
@@ -81,18 +81,31 @@ def run_file(page: Page, run: str) -> str:
 
 
 class Notebook:
-    """This user's work on one lesson, in a folder of its own."""
+    """This user's work on one lesson, in a folder of its own.
+
+    A corrected lesson starts with the work on those pages that still ask the same.
+    """
 
     def __init__(self, lesson: Lesson, folder: Path | None = None) -> None:
-        name = f"{file_stem(lesson.title)}-{_digest(lesson.title)}"
-        self.lesson, self.folder = lesson, folder or user_folder("data") / "lessons" / name
-        self.work = Work(lesson=lesson_data(lesson))
-        with contextlib.suppress(OSError, ValidationError, InputError):
-            kept = Work.model_validate_json((self.folder / MANIFEST).read_bytes())
-            earlier = {page.title: page for page in lesson_from(kept.lesson, self.folder).pages}
-            same = {page.title for page in lesson.pages if _asks_the_same(page, earlier)}
-            self.work.student = kept.student
-            self.work.pages = {title: kept.pages[title] for title in same & kept.pages.keys()}
+        self.lesson, self.work = lesson, Work(lesson=lesson_data(lesson))
+        versions = user_folder("data") / "lessons" / file_stem(lesson.title)
+        self.folder = folder or versions / _digest(json.dumps(self.work.lesson))
+        own = self.folder / MANIFEST
+        kept = [own] if folder or own.is_file() else versions.glob(f"????????????/{MANIFEST}")
+        with contextlib.suppress(OSError, ValueError):
+            self._take_over(max(kept, key=lambda path: path.stat().st_mtime))
+
+    def _take_over(self, manifest: Path) -> None:
+        kept = Work.model_validate_json(manifest.read_bytes())
+        earlier = {page.title: page for page in lesson_from(kept.lesson, manifest).pages}
+        self.work.student = kept.student
+        for page in self.lesson.pages:
+            if page.title in kept.pages and _asks_the_same(page, earlier.get(page.title)):
+                self.work.pages[page.title] = kept.pages[page.title]
+                for run in page.setups if manifest.parent != self.folder else ():
+                    if (stored := manifest.with_name(run_file(page, run))).is_file():
+                        self.folder.mkdir(exist_ok=True)
+                        shutil.copy(stored, self.folder)
 
     def on(self, page: Page) -> PageWork:
         return self.work.pages.setdefault(page.title, PageWork())
@@ -114,7 +127,9 @@ class Notebook:
         aside = self.folder.with_name(f"{self.folder.name}-earlier")
         self.keep()
         shutil.rmtree(aside, ignore_errors=True)
-        return self.folder.rename(aside)
+        self.folder.rename(aside)
+        Notebook(self.lesson, self.folder).keep()
+        return aside
 
     def brought_back(self, aside: Path) -> Notebook:
         if aside.is_dir():
@@ -185,9 +200,12 @@ class HandIn:
             ) from None
 
 
-def _asks_the_same(page: Page, earlier: dict[str, Page]) -> bool:
-    before = earlier.get(page.title)
-    return before is not None and before.setups == page.setups
+def _asks_the_same(page: Page, before: Page | None) -> bool:
+    def asked(each: Page) -> object:
+        question = each.question
+        return each.setups, question and (question.prompt, [c.text for c in question.choices])
+
+    return before is not None and asked(before) == asked(page)
 
 
 def _digest(text: str) -> str:

@@ -59,8 +59,6 @@ def test_every_page_plays_in_the_window(name, window, open_lesson, run_page, cli
         wait_for_page(classroom)
         assert (reader.index, window.workspace) == (index, page.workspace)
         assert not panel.outcome.isVisible()
-        on_show = {host.tabs.value for host in window.train.hosts.values() if host.isVisible()}
-        assert on_show == set(page.views or ()), page.title
         assert set(page.controls) <= (panel.controls.rows.keys() if panel.controls else set())
         run_page(classroom, panel.extras["solution"] if page.has_goal else None)
         if not page.has_goal:
@@ -68,6 +66,8 @@ def test_every_page_plays_in_the_window(name, window, open_lesson, run_page, cli
             click(panel.main)
         assert reader.is_settled, page.title
         assert panel.outcome.isVisible()
+        on_show = {host.tabs.value for host in window.train.hosts.values() if host.isVisible()}
+        assert on_show == set(page.views or ()), page.title
         readings = reader.work.readings(page)
         assert [c.says for c in page.claims if not formula(c.holds).holds(readings)] == []
         assert len(page.question.right_choices(readings)) == bool(page.question.choices)
@@ -112,6 +112,22 @@ def test_a_goal_is_met_with_the_pages_own_control(open_lesson, run_page, type_in
     window.open("cliff-sarsa")
     assert not panel.isVisible()
     assert window.document.edit({"learner.discount": 0.5})
+
+
+def test_other_settings_can_be_tried_and_leave_the_mark_alone(open_lesson, run_page, type_into):
+    classroom = open_lesson("03-monte-carlo-and-td:3")
+    panel, document = classroom.panel, classroom.window.document
+    panel.question.choices["5/6"].click()
+    run_page(classroom)
+    outcome = panel.outcome.lines
+    type_into(panel.controls.rows["learner.learning_rate"].findChild(QLineEdit), "0.5")
+    classroom.window.settle()
+    panel.extras["again"].click()
+    document.set_speed(None)
+    classroom.window.settle()
+    assert (document.experiment.learning_rate, document.snapshot.episodes) == (0.5, 100)
+    assert document.ghosts
+    assert panel.outcome.lines == outcome
 
 
 def test_a_lesson_goes_from_the_teacher_through_a_student_to_check(

@@ -1,6 +1,7 @@
 import json
 import math
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -41,6 +42,13 @@ def test_a_pages_claims_hold_on_nine_of_ten_seeds(name, number):
     trials = try_page(built_in(name).pages[number - 1], 10)
     assert trials
     assert [trial for trial in trials if trial.held < 9 or trial.seeds != 10] == []
+
+
+def test_the_manuals_example_is_sound(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text(encoding="utf-8")
+    example = manual.partition("```toml")[2].partition("```")[0]
+    (tmp_path / "example.toml").write_text(example, encoding="utf-8")
+    assert main(["lessons", str(tmp_path / "example.toml")]) == 0
 
 
 def test_a_false_claim_fails_the_command(tmp_path, capsys):

@@ -4,11 +4,12 @@ import zipfile
 
 import pytest
 
+from rlstudio import InputError
 from rlstudio.cli.main import main
 from rlstudio.engine.run import Run
 from rlstudio.experiment.keys import changed
-from rlstudio.lessons.files import read_lesson
-from rlstudio.lessons.marking import mark_file
+from rlstudio.lessons.files import read_lesson, write_lesson
+from rlstudio.lessons.marking import mark_file, teachers_lessons
 from rlstudio.lessons.measures import read_run
 from rlstudio.lessons.work import Notebook, Record
 
@@ -103,6 +104,30 @@ def test_a_lesson_changed_by_the_student_does_not_mark_itself(tmp_path):
     hand_in(lesson_in(tmp_path, goal=0), tmp_path / "a.rlwork", {"learner.learning_rate": 0})
     assert marks(tmp_path / "a.rlwork", lesson_in(tmp_path))[0] == "wrong"
     assert "student's own copy" in mark_file(tmp_path / "a.rlwork", "a", {}).note
+
+
+def test_work_outlasts_a_corrected_lesson_and_another_of_the_same_title(tmp_path):
+    def notebook(text):
+        (tmp_path / "ice.toml").write_text(text % 0.4)
+        return Notebook(read_lesson(tmp_path / "ice.toml"))
+
+    first = notebook(LESSON)
+    first.on(first.lesson.pages[1]).answer = "Sarsa"
+    first.keep()
+    assert notebook(LESSON.replace("across", "over")).work.pages["Name it"].answer == "Sarsa"
+    other = notebook(LESSON.replace("Which?", "Which not?"))
+    other.keep()
+    assert not other.work.pages
+    assert notebook(LESSON).work.pages["Name it"].answer == "Sarsa"
+
+
+def test_two_lessons_of_one_title_are_ambiguous_but_a_hand_out_is_not(tmp_path):
+    lesson = lesson_in(tmp_path)
+    write_lesson(lesson.hand_out(), tmp_path / "students.lesson.toml")
+    assert teachers_lessons(tmp_path)["Ice"] == lesson
+    (tmp_path / "other.lesson.toml").write_text(LESSON % 0)
+    with pytest.raises(InputError, match="--lesson"):
+        teachers_lessons(tmp_path)
 
 
 def test_a_folder_without_hand_ins_is_bad_input(tmp_path, capsys):

@@ -61,6 +61,9 @@ class Classroom(QObject):
         names = lesson_names()
         later = {locate(name)[0]: after for name, after in pairwise(names)}
         self._show(notebook, (page or 1) - 1, later.get(path, ""))
+        if path.suffix.lower() == HAND_IN_SUFFIX:
+            whose = f" by {notebook.work.student}" * bool(notebook.work.student)
+            self.window.notice.tell(f"This is a hand-in{whose}. To keep changes, hand it in again.")
 
     def preview(self, lesson: Lesson, index: int) -> None:
         """With answers that are not kept."""
@@ -134,7 +137,7 @@ class Classroom(QObject):
 
     def _close(self) -> None:
         self.reader.is_open = False
-        self.presenter.stop()
+        self.presenter.close()
         self._loader.close()
         for folder in self._scratch:
             folder.cleanup()

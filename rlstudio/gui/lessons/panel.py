@@ -78,7 +78,7 @@ class LessonPanel(Card):
                 button.clicked.connect(lambda _=False, name=name: reader.play(name))
         self.extras = {
             "text": Button("Show the text", self._unfold, role="link"),
-            "again": Button("Run again", lambda: reader.play(*page.setups), role="link"),
+            "again": Button("Run again", reader.play_again, role="link"),
             "check": Button("Check this run", reader.check_goal, role="link"),
             "solution": Button("Show a solution", reader.show_solution, role="link"),
         }

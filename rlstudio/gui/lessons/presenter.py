@@ -51,6 +51,7 @@ class Presenter(QObject):
     def start(self, *, full_screen: bool = True) -> None:
         window = self.window
         self._before = (theme().name, theme().scale, window.windowState())
+        self._geometry = window.saveGeometry()
         hosts = window.train.hosts
         self.views = {host.tabs.value for place, host in hosts.items() if place != "timeline"}
         room = window.screen().size() if full_screen else window.size()
@@ -70,6 +71,12 @@ class Presenter(QObject):
             self._switch(False)
             self.window.set_theme(name, scale)
             self.window.setWindowState(state)
+
+    def close(self) -> None:
+        """The next start is not to be full screen."""
+        if self.is_on:
+            self.stop()
+            self.window.preferences.setValue("geometry", self._geometry)
 
     def hide_patterns(self) -> list[str]:
         if not self.is_on:

@@ -123,6 +123,15 @@ class Reader(QObject):
         self._queue, self.remark = list(names), ""
         self._next_run()
 
+    def play_again(self) -> None:
+        """With the student's own settings, if they have changed any."""
+        if self.page.objection(self.run, self.stage.setup) and not self.page.edits:
+            self._stop()
+            self.stage.open(self.page, self.stage.setup)
+            self.stage.play()
+        else:
+            self.play(*self.page.setups)
+
     def answer(self, text: str) -> None:
         if text != self.work.answer and not self.is_settled:
             has_seen = bool(self.work.runs) and self.page.question.needs_run  # type: ignore[union-attr]
@@ -177,7 +186,7 @@ class Reader(QObject):
             self._read()
         elif self._was_playing and not (stage.is_playing or stage.ending):
             self._queue = []  # someone has paused it
-        if self._was_playing != stage.is_playing:
+        if not (self._was_playing and stage.is_playing):
             self._was_playing = stage.is_playing
             self.changed.emit()
 

@@ -125,7 +125,13 @@ class TrainStage(Stage):
             keep(run, readings)
             return readings
 
-        self.document.call(take, told, failed, owner=self)
+        def tell(found: Readings | str) -> None:
+            # The lesson has it now, so the next start need not offer to recover it.
+            keeper.is_saved |= not isinstance(found, str)
+            told(found)
+
+        keeper = self.document.keeper
+        self.document.call(take, tell, failed, owner=self)
 
     def _approach(self, page: Page, token: object, keeper: object) -> None:
         """In slices, so that a long way can be left for another page."""
