@@ -75,7 +75,7 @@ def draw_run(run: Run, moment: Picture) -> QImage:
     width, height = THUMBNAIL.width(), THUMBNAIL.height() - CURVE_HEIGHT * (len(values) > 1)
     with QPainter(image) as painter:
         painter.scale(2, 2)
-        plain = moment.but(layers={"actions": False, "legend": False, "labels": False})
+        plain = moment.but(layers={"actions": False, "labels": False})
         make_scene(moment.environment).paint(painter, QRectF(0, 0, width, height), plain)
         if len(values) > 1:
             smooth = trailing_mean(values, max(len(values) // 25, 1))
@@ -89,7 +89,11 @@ def draw_run(run: Run, moment: Picture) -> QImage:
 
 def make_preset_thumbnails(names: list[str]) -> None:
     for name in names:
-        run = rlstudio.load(name)
+        try:
+            run = rlstudio.load(name)
+        except rlstudio.InputError as error:  # its world is an optional extra
+            print(f"{name} keeps its picture: {error}")
+            continue
         run.train(MOST_STEPS.get(name, 2_000_000))
         moment = moment_of(run)
         save_thumbnails(name, lambda run=run, moment=moment: draw_run(run, moment))

@@ -22,6 +22,7 @@ Value = float | str
 Readings = Mapping[str, Mapping[str, Value]]
 """By a run's name, then by `Term.key`."""
 
+_TYPESET = str.maketrans(dict(zip("−‘’“”≤≥", [*"-''\"\"", "<=", ">="], strict=True)))
 _ARITHMETIC = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -58,7 +59,7 @@ class Formula:
         if len(text) > MOST_CHARACTERS:
             raise InputError(f"a formula has at most {MOST_CHARACTERS} characters")
         self.terms: list[Term] = []
-        source = " ".join(text.replace("−", "-").split())
+        source = " ".join(text.translate(_TYPESET).split())
         try:
             self.value = self._read(ast.parse(source, mode="eval").body)
         except (SyntaxError, RecursionError, MemoryError, OverflowError, UnicodeError):

@@ -82,6 +82,7 @@ class LessonEditor(QDialog):
             hosts = window.train.hosts.values()
             views = [host.tabs.value for host in hosts if not host.isHidden()]
             speed = window.document.speed
+            window.document.pause()
             window.document.call(partial(_state_of, views, speed), self._add, owner=self)
 
     def load(self, path: Path) -> None:

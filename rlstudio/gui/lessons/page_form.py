@@ -39,7 +39,7 @@ _ACTIONS = {
     "action.export": "Export",
 }
 _COLUMNS = {1: "locked", 2: "hidden"}
-_ON, _OFF = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+_ON, _SOME, _OFF = Qt.CheckState.Checked, Qt.CheckState.PartiallyChecked, Qt.CheckState.Unchecked
 
 
 def _line(name: str, hint: str) -> QLineEdit:
@@ -91,6 +91,7 @@ class PageForm(QWidget):
         self.start = QCheckBox()
         self.access = QTreeWidget()
         self.access.setAccessibleName("What students may use")
+        self.access.setStyleSheet("QTreeView::item { padding: 2px 0 }")
         self.access.setHeaderLabels(["", "Locked", "Hidden"])
         self.access.header().setStretchLastSection(False)
         self.access.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
@@ -222,12 +223,13 @@ class PageForm(QWidget):
 
     def _show_access(self, page: dict[str, Any]) -> None:
         self.access.blockSignals(True)
-        for name, item in self._items.items():
-            for place, field in _COLUMNS.items():
-                is_on = covers(
-                    _patterns(page, field), name.removesuffix(".*") + ".?" * ("*" in name)
+        for place, field in _COLUMNS.items():
+            is_on = {name: covers(_patterns(page, field), name) for name in self._items}
+            for name, item in self._items.items():
+                states = {on for inner, on in is_on.items() if covers([name], inner)}
+                item.setCheckState(
+                    place, _SOME if len(states) > 1 else _ON if is_on[name] else _OFF
                 )
-                item.setCheckState(place, _ON if is_on else _OFF)
         self.access.blockSignals(False)
 
     def _take_access(self, item: QTreeWidgetItem, place: int) -> None:
