@@ -19,8 +19,9 @@ from rlstudio.engine.snapshot import Curve
 from rlstudio.errors import InputError
 from rlstudio.experiment.keys import changed
 from rlstudio.experiment.validation import validate
-from rlstudio.exports.formats import FORMATS, export_results, suffix_of, write_bytes
+from rlstudio.exports.formats import FORMATS, export_results, suffix_of
 from rlstudio.storage.experiments import write_experiment
+from rlstudio.storage.files import write_bytes
 from rlstudio.storage.sources import is_saved_run, load, read_source
 from rlstudio.studies.analysis import Analysis
 from rlstudio.studies.charts import FIGURES, chart_of

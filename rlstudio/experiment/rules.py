@@ -11,7 +11,8 @@ class RuleEntry(NamedTuple):
     builder: str
     """`module:callable`, called with (experiment, world); returns a Learner."""
     uses: frozenset[str]
-    """The optional sections and settings that the rule reads."""
+    """The optional sections and settings that the rule reads. Besides those, `states` says that
+    it needs a finite world, and `sweeps` that each of its steps goes over all states."""
 
 
 def _rule(title: str, family: Family, builder: str, uses: str = "") -> RuleEntry:
@@ -37,7 +38,7 @@ RULES = {
         "monte_carlo:control",
         f"{_FIT} exploration visits exploring_starts",
     ),
-    "dyna-q": _rule("Dyna-Q", "control", "dyna:DynaQ", f"{_ONLINE} planning_steps"),
+    "dyna-q": _rule("Dyna-Q", "control", "dyna:DynaQ", f"{_ONLINE} planning_steps states"),
     "model-based": _rule(
         "Model-based learning", "control", "model_based:active", "model optimism bootstrap"
     ),
@@ -50,16 +51,19 @@ RULES = {
         "Monte Carlo prediction", "prediction", "monte_carlo:prediction", f"{_FIT} policy visits"
     ),
     "batch-td": _rule(
-        "Batch TD(0)", "prediction", "batch:temporal_difference", f"{_FIT} policy bootstrap"
+        "Batch TD(0)", "prediction", "batch:temporal_difference", f"{_FIT} policy bootstrap states"
     ),
     "batch-monte-carlo": _rule(
-        "Batch Monte Carlo", "prediction", "batch:monte_carlo", f"{_FIT} policy visits"
+        "Batch Monte Carlo", "prediction", "batch:monte_carlo", f"{_FIT} policy visits states"
     ),
     "passive-adp": _rule(
         "Passive ADP", "prediction", "model_based:passive", "model policy bootstrap"
     ),
     "expected-sweeps": _rule(
-        "Expected sweeps", "prediction", "expected_sweeps:ExpectedSweeps", f"{_FIT} policy"
+        "Expected sweeps",
+        "prediction",
+        "expected_sweeps:ExpectedSweeps",
+        f"{_FIT} policy states sweeps",
     ),
     "policy-evaluation": _rule(
         "Policy evaluation", "planning", "planning_sweeps:PolicyEvaluation", "tolerance policy"

@@ -60,8 +60,3 @@ def export_results(analysis: "Analysis", path: Path, chart: Callable[[], "Chart"
             from rlstudio.studies.charts import require_data
 
             file.write(figure_bytes(require_data(chart(), analysis), suffix[1:]))
-
-
-def write_bytes(path: Path, data: bytes) -> None:
-    with replacing(path) as file:
-        file.write(data)

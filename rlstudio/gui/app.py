@@ -32,6 +32,13 @@ def application() -> QApplication:
     return app
 
 
+def application_off_screen() -> QApplication:
+    """For pictures, which need Qt's fonts and no display."""
+    if not QApplication.instance():
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    return application()
+
+
 def window_for(source: str | None) -> MainWindow:
     """A window on any source. Raises InputError for one that cannot be read."""
     opener = source and opener_for(source)

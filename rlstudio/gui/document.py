@@ -138,10 +138,6 @@ class Document(Transport):
         keeper.is_saved = self.keeper.is_saved and not self.keeper.path
         self._push(Version(self.experiment, keeper, "Reset"))
 
-    def branch(self, make: Callable[[Run], Run], action: str) -> None:
-        """Go on with a new run, made in the worker from this one, which becomes a ghost."""
-        self._push(Version(self.experiment, self.keeper.branch(make), action), as_made=True)
-
     def undo(self) -> None:
         if len(self.history.done) > 1:
             self._travel(self.history.undo)
@@ -196,15 +192,15 @@ class Document(Transport):
         self.set_errors({})
         self._show()
 
-    def _push(self, version: Version, *, as_made: bool = False) -> None:
+    def _push(self, version: Version) -> None:
         now = self.snapshot
         if now and version.keeper is self._shown and now.steps < now.furthest:
             future = [each.is_current for each in now.futures].index(True)
             self._version.left_at = now.steps, future
         self.history.push(version)
-        self._show(as_made=as_made)
+        self._show()
 
-    def _show(self, *, as_made: bool = False) -> None:
+    def _show(self) -> None:
         """Have the worker take up the current version."""
         version = self._version
         place, version.left_at = version.left_at, None
@@ -217,7 +213,7 @@ class Document(Transport):
             opened = True
             if place:
                 run.rewind(*place)
-            if not as_made and run.experiment != experiment:
+            if run.experiment != experiment:
                 run.change(experiment)
             self._take_up(keeper)
 

@@ -6,12 +6,14 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFileDialog, QMenu
+from PySide6.QtWidgets import QMenu
 
 from rlstudio.errors import InputError
 from rlstudio.gui import registry
+from rlstudio.gui.dialogs import ask_where_to_save, choose_file
 from rlstudio.gui.form.switching import WORLD, switched
 from rlstudio.gui.naming import experiment_title
+from rlstudio.gui.text import literal
 from rlstudio.lessons.sources import is_lesson
 from rlstudio.storage.experiments import write_experiment
 from rlstudio.studies.files import STUDY_FILE, study_names
@@ -19,10 +21,7 @@ from rlstudio.studies.files import STUDY_FILE, study_names
 if TYPE_CHECKING:
     from rlstudio.gui.window import MainWindow
 
-_KINDS = {
-    "Run, with all that it has learned (*.rlrun)": ".rlrun",
-    "Settings only (*.toml)": ".toml",
-}
+_KINDS = {".rlrun": "Run, with all that it has learned", ".toml": "Settings only"}
 
 
 def opener_for(source: str) -> str | None:
@@ -57,18 +56,14 @@ class Files:
 
     def choose_and_open(self) -> None:
         patterns = " ".join(f"*{suffix}" for suffix in (".rlrun", ".toml", *registry.OPENERS))
-        chosen, _ = QFileDialog.getOpenFileName(
-            self.window, "Open", str(self._folder()), f"RL Studio files ({patterns});;All files (*)"
-        )
-        if chosen:
-            self.open(chosen)
+        kinds = f"RL Studio files ({patterns});;All files (*)"
+        if chosen := choose_file(self.window, "Open", kinds, self._folder()):
+            self.open(str(chosen))
 
     def load_environment(self) -> None:
         """The only way by which the window runs a user's code."""
         title = "Run a Python file that defines a Gymnasium environment"
-        chosen, _ = QFileDialog.getOpenFileName(
-            self.window, title, str(self._folder()), "Python (*.py)"
-        )
+        chosen = choose_file(self.window, title, "Python (*.py)", self._folder())
         if not chosen:
             return
         document = self.window.document
@@ -76,7 +71,7 @@ class Files:
         def run_file() -> list[str]:
             from rlstudio.worlds.user_code import load_environment_file
 
-            return load_environment_file(Path(chosen))
+            return load_environment_file(chosen)
 
         def enter(names: list[str]) -> None:
             if names[0] == document.experiment.environment.name:
@@ -96,15 +91,7 @@ class Files:
     def save_as(self) -> None:
         document = self.window.document
         name = "-".join(re.findall(r"\w+", experiment_title(document.experiment).lower()))
-        dialog = QFileDialog(self.window, "Save", str(self._folder()), ";;".join(_KINDS))
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        # The dialog adds the suffix itself, so that it asks before replacing that file.
-        dialog.setDefaultSuffix(".rlrun")
-        dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(_KINDS[kind]))
-        dialog.selectFile(name)
-        dialog.fileSelected.connect(lambda chosen: self.save_to(Path(chosen)))
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        ask_where_to_save(self.window, "Save", _KINDS, self.save_to, name, self._folder())
 
     def save_to(self, path: Path) -> None:
         window = self.window
@@ -122,13 +109,13 @@ class Files:
                 saved()
             else:
                 raise InputError(f"{path.name} was not saved: end its name in .rlrun or .toml")
-        except InputError as error:
+        except (InputError, OSError) as error:
             window.report(error)
 
     def fill_recent(self, menu: QMenu) -> None:
         menu.clear()
         for path in self.window.preferences.recent_files():
-            choice = menu.addAction(f"{path.name}  –  {path.parent}".replace("&", "&&"))
+            choice = menu.addAction(literal(f"{path.name}  –  {path.parent}"))
             choice.triggered.connect(lambda _=False, path=path: self.open(str(path)))
         if menu.isEmpty():
             menu.addAction("No recent files").setEnabled(False)

@@ -38,11 +38,6 @@ class Keeper:
         if snapshot.steps == snapshot.furthest:
             self.curves = curves
 
-    def branch(self, make: Callable[[Run], Run]) -> Keeper:
-        child = Keeper(lambda: make(self.open()))
-        child.is_saved = False
-        return child
-
     def open(self) -> Run:
         if self._run is None:
             self._run = self._make()
@@ -60,7 +55,7 @@ class Keeper:
         else:
             try:
                 save_run(run, file)
-            except InputError:
+            except (InputError, OSError):
                 return
             self._make = stored(str(file))
         self._run = None

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu
 
 from rlstudio.gui import registry
 from rlstudio.gui.naming import counts_sweeps, experiment_title
-from rlstudio.gui.text import tooltip
+from rlstudio.gui.text import literal, tooltip
 from rlstudio.gui.theme import theme
 from rlstudio.storage.presets import preset_names, read_preset
 
@@ -153,7 +153,7 @@ def fill_presets(menu: QMenu, window: MainWindow) -> None:
         family = preset.rule.family
         submenu = submenus[preset.model.kind if family == "control" else family]
         submenu.setToolTipsVisible(True)
-        choice = submenu.addAction(experiment_title(preset).replace("&", "&&"))
+        choice = submenu.addAction(literal(experiment_title(preset)))
         choice.setToolTip(tooltip(preset.description))
         choice.setData(name)
         choice.triggered.connect(lambda _=False, name=name: window.open(name))

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QMenu
 from rlstudio.errors import InputError
 from rlstudio.gui.keeper import Keeper
 from rlstudio.gui.naming import experiment_title
+from rlstudio.gui.text import literal
 from rlstudio.paths import user_folder
 from rlstudio.storage.archive import read_manifest, write_archive
 from rlstudio.storage.sources import read_source
@@ -81,7 +82,7 @@ class Recovery(QObject):
         menu.clear()
         for path in self.left_behind():
             if name := _describe(path):
-                choice = menu.addAction(name.replace("&", "&&"))
+                choice = menu.addAction(literal(name))
                 choice.triggered.connect(lambda _=False, path=path: self.recover(path))
         if menu.isEmpty():
             menu.addAction("No unsaved runs").setEnabled(False)

@@ -1,16 +1,14 @@
 """Pictures of the real window, with or without a display."""
 
-import os
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, Qt
-from PySide6.QtWidgets import QApplication
 
 from rlstudio.errors import InputError
-from rlstudio.gui.app import application, window_for
+from rlstudio.gui.app import application_off_screen, window_for
 from rlstudio.gui.theme import apply_theme
 from rlstudio.lessons.sources import is_lesson
-from rlstudio.storage.files import replacing
+from rlstudio.storage.files import write_bytes
 
 
 def take_screenshot(
@@ -27,9 +25,7 @@ def take_screenshot(
 
     With `outcome`, a lesson's page is played to its end first.
     """
-    if not QApplication.instance():
-        os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    application()
+    application_off_screen()
     apply_theme(theme)
     if outcome and not is_lesson(source):
         raise InputError("--outcome is for a lesson; use --steps for a run")
@@ -55,8 +51,7 @@ def take_screenshot(
             raise failures[0]
         picture = QBuffer()
         window.grab().save(picture, "PNG")
-        with replacing(Path(output)) as file:
-            file.write(picture.data().data())
+        write_bytes(output, bytes(picture.data().data()))
     finally:
         # A run made for a picture is not work to recover.
         document.keeper.is_saved = True

@@ -26,6 +26,11 @@ def tooltip(text: str, title: str = "") -> str:
     return f"<qt>{heading}{html.escape(text)}</qt>" if text or title else ""
 
 
+def literal(text: str) -> str:
+    """For a button or a menu, where & would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
 def sentence(reason: str) -> str:
     """An error's reason, which is written to follow a key, standing alone."""
     return reason[:1].upper() + reason[1:] + ("" if reason.endswith((".", "?")) else ".")

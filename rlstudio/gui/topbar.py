@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QFrame, QLayout, QMenu, QWidget
 
@@ -14,7 +14,7 @@ from rlstudio.gui.menus import fill_presets
 from rlstudio.gui.naming import experiment_title
 from rlstudio.gui.text import compact, tooltip
 from rlstudio.gui.theme import XS, M, S, theme, themes
-from rlstudio.gui.widgets.basics import Button, Label, describe, row, set_role
+from rlstudio.gui.widgets.basics import Button, Label, Picker, describe, row, set_role
 from rlstudio.gui.widgets.choices import Segmented, Slider
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class TopBar(QFrame):
         super().__init__()
         set_role(self, "bar")
         self.document = document = window.document
-        self.picker = Button("…", role="picker")
+        self.picker = Picker()
         presets = QMenu(self.picker)
         presets.aboutToShow.connect(lambda: fill_presets(presets, window))
         self.picker.setMenu(presets)
@@ -125,15 +125,9 @@ class TopBar(QFrame):
         self.speed_label.setFixedWidth(tokens.px(44))
         self._show_allowed()
         title, width = experiment_title(experiment), self._fit()
-        self.picker.ensurePolished()
-        elided = self.picker.fontMetrics().elidedText(
-            title, Qt.TextElideMode.ElideRight, width - tokens.px(52)
-        )
-        self.picker.setText("\N{EM SPACE}" + elided.replace("&", "&&"))
+        self.picker.show_title(title, width - tokens.px(52))
         describe(self.picker, f"Presets. Open now: {title}", experiment.description)
-        self.speed.blockSignals(True)
-        self.speed.setValue(speed_position(document.speed))
-        self.speed.blockSignals(False)
+        self.speed.show_position(speed_position(document.speed))
         self.speed_label.setText(f"{compact(document.speed)}/s" if document.speed else "Max")
 
     def _fit(self) -> int:

@@ -6,13 +6,14 @@ import typing
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QProgressBar, QSizePolicy, QSplitter, QWidget
+from PySide6.QtWidgets import QSizePolicy, QSplitter, QWidget
 
 from rlstudio.gui import registry
 from rlstudio.gui.form.form import SettingsForm
 from rlstudio.gui.host import ViewHost
 from rlstudio.gui.theme import S
-from rlstudio.gui.widgets.basics import Card, Label, column, row
+from rlstudio.gui.widgets.basics import column, row
+from rlstudio.gui.widgets.waiting import WaitingCard
 
 if TYPE_CHECKING:
     from rlstudio.gui.window import MainWindow
@@ -30,7 +31,7 @@ class TrainWorkspace(QWidget):
             for place in typing.get_args(registry.Place)
         }
         hosts = self.hosts
-        self.waiting = _Waiting()
+        self.waiting = WaitingCard()
         for place in ("strip", "timeline"):
             hosts[place].setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Maximum)
         self.across = _splitter(Qt.Orientation.Horizontal, hosts["stage"], hosts["side"])
@@ -86,7 +87,12 @@ class TrainWorkspace(QWidget):
         shown = {place for place, host in self.hosts.items() if not host.isHidden()}
         self.form.setVisible(not document.restrictions.is_hidden("panel.settings"))
         self.waiting.setVisible(not document.snapshot)
-        self.waiting.set_busy(document.preparing)
+        if document.preparing:
+            hint = "Press Play now, and learning starts as soon as it is."
+            self.waiting.tell("Getting the world ready", hint)
+        else:
+            hint = "Change the setting that is marked, or choose a preset."
+            self.waiting.tell("This experiment cannot start", hint, is_busy=False)
         self.down.setVisible(bool(document.snapshot))
         self.across.setVisible(bool(shown & {"stage", "side"}))
         self._upper.setVisible(bool(shown & {"stage", "side", "strip"}))
@@ -94,28 +100,6 @@ class TrainWorkspace(QWidget):
         for part, large in ((self._upper, {"stage", "side"}), (self._lower, {"plots"})):
             upright = QSizePolicy.Policy.Preferred if shown & large else QSizePolicy.Policy.Maximum
             part.setSizePolicy(QSizePolicy.Policy.Preferred, upright)
-
-
-class _Waiting(Card):
-    """Stands in for the views until there is a first run."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.heading, self.hint = Label(role="heading"), Label(role="muted")
-        self.bar = QProgressBar(maximum=0, textVisible=False)
-        self.bar.setFixedWidth(220)
-        self.body.addStretch(1)
-        for part in (self.heading, self.hint, self.bar):
-            self.body.addWidget(part, 0, Qt.AlignmentFlag.AlignHCenter)
-        self.body.addStretch(1)
-
-    def set_busy(self, busy: bool) -> None:
-        self.heading.setText("Getting the world ready" if busy else "This experiment cannot start")
-        waiting = "Press Play now, and learning starts as soon as it is."
-        self.hint.setText(
-            waiting if busy else "Change the setting that is marked, or choose a preset."
-        )
-        self.bar.setVisible(busy)
 
 
 def _splitter(direction: Qt.Orientation, *parts: QWidget) -> QSplitter:

@@ -126,7 +126,7 @@ class MainWindow(QMainWindow):
 
     def report(self, error: Exception) -> None:
         """Show an error in the notice. Any traceback is one click away."""
-        if isinstance(error, InputError):
+        if isinstance(error, InputError | OSError):
             headline, _, details = str(error).partition("\n")
         else:
             headline = f"RL Studio met an error of its own ({type(error).__name__}: {error})"[:300]

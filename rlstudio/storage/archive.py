@@ -14,8 +14,8 @@ import numpy as np
 
 from rlstudio.errors import InputError
 from rlstudio.memory import require_memory
-from rlstudio.storage.experiments import require_version
 from rlstudio.storage.files import replacing
+from rlstudio.storage.formats import require_version
 
 FORMAT_VERSION = 1
 MANIFEST = "run.json"

@@ -3,15 +3,12 @@
 import functools
 from pathlib import Path
 
-import tomli_w
-
 from rlstudio.errors import InputError
-from rlstudio.experiment.keys import to_data
 from rlstudio.experiment.validation import suggestion, validate
 from rlstudio.lab.setup import LabSetup
 from rlstudio.paths import resource, user_folder
-from rlstudio.storage.experiments import read_toml, require_version
-from rlstudio.storage.files import replacing
+from rlstudio.storage.files import write_bytes
+from rlstudio.storage.formats import file_text, read_settings, with_version
 
 SUFFIX = ".rllab"
 FORMAT_VERSION = 1
@@ -35,14 +32,8 @@ def last_lab() -> Path:
 
 
 def read_lab(path: Path) -> LabSetup:
-    data = read_toml(path)
-    if not data:
-        raise InputError(f"{path.name} holds no settings")
-    require_version(data.pop("format", 1), FORMAT_VERSION, path)
-    return validate(LabSetup, data)
+    return validate(LabSetup, read_settings(path, FORMAT_VERSION))
 
 
 def write_lab(setup: LabSetup, path: Path) -> None:
-    data = {"format": FORMAT_VERSION, **to_data(setup, complete=False)}
-    with replacing(path) as file:
-        file.write(tomli_w.dumps(data).encode())
+    write_bytes(path, file_text(with_version(setup, FORMAT_VERSION)).encode())

@@ -3,16 +3,17 @@
 import contextlib
 import hashlib
 from pathlib import Path
-from typing import Any
-
-import tomli_w
 
 from rlstudio.errors import InputError
-from rlstudio.experiment.keys import to_data
 from rlstudio.experiment.validation import suggestion, validate
 from rlstudio.paths import resource, user_folder
-from rlstudio.storage.experiments import read_toml, require_version
-from rlstudio.storage.files import replacing
+from rlstudio.storage.files import write_bytes
+from rlstudio.storage.formats import (
+    file_text,
+    read_settings,
+    read_toml,
+    with_version,
+)
 from rlstudio.storage.presets import preset_names
 from rlstudio.storage.sources import read_source
 from rlstudio.storage.transitions import inline_transitions
@@ -50,8 +51,7 @@ def find_study(source: str) -> Study:
 
 
 def read_study(path: Path) -> Study:
-    data = {key.lower(): value for key, value in read_toml(path).items()}
-    require_version(data.pop("format", 1), FORMAT_VERSION, path)
+    data = {key.lower(): value for key, value in read_settings(path, FORMAT_VERSION).items()}
     experiment = data.get("experiment")
     if isinstance(experiment, str):
         is_preset = experiment.lower() in preset_names()
@@ -62,13 +62,11 @@ def read_study(path: Path) -> Study:
 
 
 def study_text(study: Study) -> str:
-    data: dict[str, Any] = {"format": FORMAT_VERSION, **to_data(study, complete=False)}
-    return tomli_w.dumps(data | {"seeds": study.seeds}, multiline_strings=True)
+    return file_text(with_version(study, FORMAT_VERSION) | {"seeds": study.seeds})
 
 
 def write_study(study: Study, path: Path) -> None:
-    with replacing(path) as file:
-        file.write(study_text(study).encode())
+    write_bytes(path, study_text(study).encode())
 
 
 def keep_study(study: Study, folder: Path) -> None:

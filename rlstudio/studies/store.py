@@ -14,7 +14,7 @@ from safetensors import SafetensorError
 
 from rlstudio.engine.snapshot import Curve
 from rlstudio.errors import InputError
-from rlstudio.storage.experiments import require_version
+from rlstudio.storage.formats import require_version
 from rlstudio.studies.records import Outcome, Record, read_curves, read_details
 
 FORMAT_VERSION = 1

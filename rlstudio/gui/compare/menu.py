@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QMenu
 
-from rlstudio.gui.text import tooltip
+from rlstudio.gui.text import literal, tooltip
 from rlstudio.paths import user_folder
 from rlstudio.studies.files import STUDY_FILE, find_study, study_names
 
@@ -21,7 +21,7 @@ MOST_EARLIER = 15
 
 def fill_studies(menu: QMenu, workspace: CompareWorkspace) -> None:
     def add(into: QMenu, title: str, perform: Callable[[], object], help: str = "") -> None:
-        choice = into.addAction(title.replace("&", "&&"))
+        choice = into.addAction(literal(title))
         choice.setToolTip(tooltip(help))
         choice.triggered.connect(lambda: perform())
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QLineEdit, QMenu, QScrollArea, QWidget
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
 from rlstudio.errors import InputError
 from rlstudio.experiment.experiment import Experiment
@@ -21,6 +21,8 @@ from rlstudio.gui.widgets.basics import (
     Divider,
     ElidedLabel,
     Label,
+    Picker,
+    Scroller,
     clear,
     column,
     describe,
@@ -47,7 +49,7 @@ class PlanForm(Card):
         self.folder: Path | None = None
         """Where the study came from, and goes on."""
         self.rows: list[VaryRow] = []
-        self.picker, self.menu = Button("…", role="picker"), QMenu(self)
+        self.picker, self.menu = Picker(), QMenu(self)
         self.picker.setMenu(self.menu)
         self.about = Label(role="small", wrap=True)
         self.edit = Button("Change its other settings in Train", self.edit_wanted.emit, role="link")
@@ -76,10 +78,7 @@ class PlanForm(Card):
                 None,
             )
         )
-        scroll = QScrollArea(widgetResizable=True)
-        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroll.setWidget(content)
+        scroll = Scroller(content)
         for part in (self.picker, scroll, self.error, self.cost, self.run):
             self.body.addWidget(part, int(part is scroll))
         self._quiet = QTimer(self, interval=QUIET_MILLISECONDS, singleShot=True)
@@ -209,10 +208,8 @@ class PlanForm(Card):
         self.setFixedWidth(tokens.px(316))
         for field in (self.seeds, self.jobs, self.scheduler):
             field.setFixedWidth(tokens.px(168))
-        self.picker.ensurePolished()
-        metrics, title = self.picker.fontMetrics(), self.base.heading
-        elided = metrics.elidedText(title, Qt.TextElideMode.ElideRight, tokens.px(238))
-        self.picker.setText("\N{EM SPACE}" + elided.replace("&", "&&"))
+        title = self.base.heading
+        self.picker.show_title(title, tokens.px(238))
         describe(self.picker, f"Studies. Open now: {title}")
 
 

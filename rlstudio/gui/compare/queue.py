@@ -1,11 +1,21 @@
 """The list of studies that wait, run or are done."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QProgressBar, QScrollArea, QSizePolicy, QWidget
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 
 from rlstudio.gui.compare.session import Entry, Session
+from rlstudio.gui.text import literal
 from rlstudio.gui.theme import XS, S, theme, themes
-from rlstudio.gui.widgets.basics import Button, Card, ElidedLabel, clear, column, describe, row
+from rlstudio.gui.widgets.basics import (
+    Button,
+    Card,
+    ElidedLabel,
+    Scroller,
+    clear,
+    column,
+    describe,
+    row,
+)
 from rlstudio.studies.sweep import duration_text
 
 MOST_IN_SIGHT = 3
@@ -36,7 +46,7 @@ class EntryRow(QWidget):
         title = self.title.fontMetrics().elidedText(
             entry.study.heading, Qt.TextElideMode.ElideRight, tokens.px(216)
         )
-        self.title.setText(title.replace("&", "&&"))
+        self.title.setText(literal(title))
         is_picked = entry is self.session.shown and len(self.session.entries) > 1
         sheet = f"color: {tokens.accent}" if is_picked else ""
         if sheet != self.title.styleSheet():
@@ -81,9 +91,7 @@ class QueueCard(Card):
         self._list = column(spacing=S)
         self._content = QWidget()
         self._content.setLayout(self._list)
-        self._scroll = QScrollArea(widgetResizable=True)
-        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._scroll.setWidget(self._content)
+        self._scroll = Scroller(self._content)
         self._scroll.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.body.addWidget(self._scroll)
         self.setAccessibleName("Queue")

@@ -201,7 +201,7 @@ class CompareWorkspace(QWidget):
         if isinstance(error, InputError) and not entry.results and "\n" not in error.reason:
             self.plan.show_error(error)
         else:
-            self.main.report(InputError(str(error)) if isinstance(error, OSError) else error)
+            self.main.report(error)
 
     def _tell_of_failures(self) -> None:
         results = self.session.results

@@ -20,7 +20,7 @@ from rlstudio.gui.scenes.drawing import to_image
 from rlstudio.gui.scenes.picture import Picture
 from rlstudio.gui.scenes.sprites import Look, sprite
 from rlstudio.gui.theme import XS, theme, themes
-from rlstudio.gui.widgets.basics import Button, ElidedLabel, Label, column, describe, row
+from rlstudio.gui.widgets.basics import ElidedLabel, Label, Toggle, column, describe, row
 from rlstudio.gui.widgets.choices import Dropdown
 from rlstudio.gui.widgets.number import NumberField
 
@@ -39,9 +39,7 @@ class GridEditor(DraftEditor[Grid]):
         super().__init__(document)
         self.canvas = Easel()
         self.tool = "wall"
-        self.tools = {
-            name: Button(title, role="tab", tip=tip) for name, (title, tip) in TOOLS.items()
-        }
+        self.tools = {name: Toggle(title, tip) for name, (title, tip) in TOOLS.items()}
         self.reward = NumberField(optional=True)
         self.wind = Dropdown({str(cells): str(cells) for cells in range(1, 10)})
         self.wind_to = Dropdown({way: way for way in MOVES})
@@ -61,7 +59,6 @@ class GridEditor(DraftEditor[Grid]):
         palette = QGridLayout()
         palette.setSpacing(2)
         for at, (name, button) in enumerate(self.tools.items()):
-            button.setCheckable(True)
             button.clicked.connect(lambda _=False, name=name: self.choose(name))
             palette.addWidget(button, *divmod(at, 2))
         self._panel = QWidget()

@@ -7,14 +7,17 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtWidgets import QApplication
 
 from rlstudio.errors import InputError
-from rlstudio.exports.formats import FORMATS, export_results, suffix_of, write_bytes
+from rlstudio.exports.formats import FORMATS, export_results, suffix_of
 from rlstudio.gui.background import Background
+from rlstudio.gui.companion import Companion
+from rlstudio.gui.dialogs import ask_where_to_save
 from rlstudio.storage.experiments import write_experiment
+from rlstudio.storage.files import write_bytes
 from rlstudio.studies.analysis import Analysis
 from rlstudio.studies.charts import Chart, curves_chart, require_data
 from rlstudio.studies.files import write_study
@@ -41,16 +44,12 @@ KINDS = {
 }
 
 
-class Exporter(QObject):
+class Exporter(Companion):
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self.window = window
         self.background = Background(self, self._report)
         window.closing.connect(self.background.close)
-
-    @classmethod
-    def of(cls, window: MainWindow) -> Exporter:
-        return window.findChild(cls) or cls(window)
 
     def choose(self, kind: str) -> None:
         window, suffixes = self.window, KINDS[kind].suffixes
@@ -59,16 +58,9 @@ class Exporter(QObject):
         except InputError as error:
             window.report(error)
             return
-        filters = {f"{FORMATS[suffix].title} (*{suffix})": suffix for suffix in suffixes}
+        kinds = {suffix: FORMATS[suffix].title for suffix in suffixes}
         folder = window.preferences.text("export/folder") or str(Path.home())
-        dialog = QFileDialog(window, "Export", folder, ";;".join(filters))
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix(suffixes[0])
-        dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
-        dialog.selectFile(name)
-        dialog.fileSelected.connect(lambda chosen: self.export(Path(chosen)))
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        ask_where_to_save(window, "Export", kinds, self.export, name, folder)
 
     def export(self, path: Path) -> None:
         """The format follows the file's suffix. Returns at once."""
@@ -178,7 +170,7 @@ class Exporter(QObject):
 
     def _report(self, error: Exception) -> None:
         self.window.status.say("")
-        self.window.report(InputError(str(error)) if isinstance(error, OSError) else error)
+        self.window.report(error)
 
 
 def _export(path: Path, analysis: Analysis, chart: Chart | None) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import math
-import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -13,7 +12,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QApplication
 
 from rlstudio.engine.evaluation import Player
-from rlstudio.gui.app import application
+from rlstudio.gui.app import application_off_screen
 from rlstudio.gui.scenes.picture import Picture
 from rlstudio.gui.scenes.scene import make_scene
 from rlstudio.gui.theme import M, apply_theme, theme
@@ -30,8 +29,7 @@ LAST_FRAME_MILLISECONDS = 1000
 def open_screen() -> None:
     """Scenes need Qt's fonts, and no display."""
     if not QApplication.instance():
-        os.environ["QT_QPA_PLATFORM"] = "offscreen"
-        application()
+        application_off_screen()
         apply_theme("light")
 
 

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QScrollArea, QWidget
+from PySide6.QtWidgets import QWidget
 
 from rlstudio.experiment import keys
 from rlstudio.experiment.environment import DRAWN_KEYS
@@ -15,7 +15,16 @@ from rlstudio.gui.naming import COSMETIC
 from rlstudio.gui.text import sentence, tooltip
 from rlstudio.gui.theme import XS, M, S, theme, themes
 from rlstudio.gui.view import SettingEditor
-from rlstudio.gui.widgets.basics import Button, Card, Divider, ElidedLabel, Label, column, row
+from rlstudio.gui.widgets.basics import (
+    Button,
+    Card,
+    Divider,
+    ElidedLabel,
+    Label,
+    Scroller,
+    column,
+    row,
+)
 
 WIDTH, CAPTION_WIDTH = 316, 100
 _DRAWN = {f"environment.{key}" for key in DRAWN_KEYS}
@@ -83,12 +92,9 @@ class SettingsForm(Card):
         self._column = column(None, spacing=XS)
         self._column.setContentsMargins(M, S, M, S)
         self._column.addWidget(self.error)
-        self.scroll_area = QScrollArea(widgetResizable=True)
-        self.scroll_area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.scroll_area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._content = QWidget()
         self._content.setLayout(self._column)
-        self.scroll_area.setWidget(self._content)
+        self.scroll_area = Scroller(self._content)
         self.body.addWidget(self.scroll_area)
         document.experiment_changed.connect(self._refresh)
         document.errors_changed.connect(self._refresh)

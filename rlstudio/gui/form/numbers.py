@@ -101,9 +101,7 @@ class NumberEditor(SettingEditor):
         self.field.setPlaceholderText(f"{in_effect:g}" if is_number else "–")
         self.slider.setVisible(bool(self._travel) and is_number)
         if self._travel and isinstance(in_effect, int | float) and not self.slider.isSliderDown():
-            self.slider.blockSignals(True)
-            self.slider.setValue(self._travel.position(in_effect))
-            self.slider.blockSignals(False)
+            self.slider.show_position(self._travel.position(in_effect))
         self.kind.setVisible(bool(self.parts or self._shape.words))
         self.kind.setText("Schedule" if is_schedule else value if is_word else "")
         self.below.setVisible(is_schedule and self.below.parent() is not None)

@@ -24,7 +24,6 @@ _OF_ONE_WORLD = (
     "learner.exploring_starts",
     "learner.learning_rate",
 )
-_OVER_ALL_STATES = ("dyna-q", "batch-td", "batch-monte-carlo", "expected-sweeps")
 _MOST_REPAIRS = 6
 
 
@@ -55,7 +54,7 @@ def unavailable(experiment: Experiment, key: str, value: Any) -> str:
 
 
 def _needs_table(rule: RuleEntry) -> bool:
-    return "learning_rate" not in rule.uses or rule in map(RULES.get, _OVER_ALL_STATES)
+    return "learning_rate" not in rule.uses or "states" in rule.uses
 
 
 def _for_world(experiment: Experiment, world: str) -> dict[str, Any]:

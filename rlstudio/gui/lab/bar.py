@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
 from rlstudio.gui.lab.document import LabDocument
 from rlstudio.gui.text import compact, tooltip
 from rlstudio.gui.theme import XS, theme, themes
 from rlstudio.gui.topbar import SPEEDS, CommandButton, speed_position
-from rlstudio.gui.widgets.basics import Button, Label, describe, row
+from rlstudio.gui.widgets.basics import Button, Label, Picker, describe, row
 from rlstudio.gui.widgets.choices import Slider
 from rlstudio.storage.labs import example_names, last_lab, read_example
 
@@ -23,7 +22,7 @@ class LabBar(QWidget):
     def __init__(self, window: MainWindow, document: LabDocument) -> None:
         super().__init__()
         self.document, commands = document, window.commands
-        self.picker = Button("…", role="picker")
+        self.picker = Picker()
         self.picker.setMenu(self._examples(window))
         self.reset = CommandButton(commands["reset"], "rotate-ccw", "Reset")
         self.back = Button("Back", document.back, icon="step-back", role="quiet", tip="Back")
@@ -65,10 +64,7 @@ class LabBar(QWidget):
         is_roomy = self.window().width() >= px(1270) or self.parent() is None
         title, width = setup.title or "Lab", px(316 if is_roomy else 150)
         self.picker.setFixedWidth(width)
-        shown = self.picker.fontMetrics().elidedText(
-            title, Qt.TextElideMode.ElideRight, width - px(52)
-        )
-        self.picker.setText("\N{EM SPACE}" + shown.replace("&", "&&"))
+        self.picker.show_title(title, width - px(52))
         describe(self.picker, f"Examples. Open now: {title}")
         names = {self.reset: "Reset", self.back: "Back", self.step: "Step", self.epoch: "Epoch"}
         for button, name in names.items():
@@ -77,9 +73,7 @@ class LabBar(QWidget):
         self.play.set_icon("pause" if document.playing else "play")
         self.play.setFixedWidth(px(92))
         self.speed.setFixedWidth(px(120 if self.window().width() >= px(1400) else 64))
-        self.speed.blockSignals(True)
-        self.speed.setValue(speed_position(setup.pace))
-        self.speed.blockSignals(False)
+        self.speed.show_position(speed_position(setup.pace))
         self.speed_label.setText(f"{compact(setup.pace)}/s" if setup.pace else "Max")
         self.speed_label.setFixedWidth(px(44))
         controls = [

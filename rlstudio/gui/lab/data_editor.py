@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from rlstudio.errors import InputError
+from rlstudio.gui.dialogs import TABLES, choose_file
 from rlstudio.gui.theme import XS
 from rlstudio.gui.view import SettingEditor
 from rlstudio.gui.widgets.basics import Label, column, describe, row
@@ -65,9 +66,8 @@ class DataEditor(SettingEditor):
         before = self._name
         self.choices.set_value(before)
         if name == "table":
-            kinds = "Tables (*.csv *.tsv *.txt);;All files (*)"
-            if chosen := QFileDialog.getOpenFileName(self, "Fit two columns", "", kinds)[0]:
-                self.load(Path(chosen))
+            if chosen := choose_file(self, "Fit two columns", TABLES):
+                self.load(chosen)
         elif name != before or name == "drawn":
             self.document.edit({self.key: name, **_own((), "x", "y")})
 

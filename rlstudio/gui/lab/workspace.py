@@ -8,11 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QFileDialog, QProgressBar, QSizePolicy, QStackedWidget, QWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from rlstudio.errors import InputError
+from rlstudio.gui.dialogs import ask_where_to_save
 from rlstudio.gui.form.form import SettingsForm
 from rlstudio.gui.lab.bar import LabBar
 from rlstudio.gui.lab.document import LabDocument
@@ -22,6 +22,7 @@ from rlstudio.gui.lab.steps_page import StepsPage
 from rlstudio.gui.theme import M, S
 from rlstudio.gui.widgets.basics import Card, Label, column, row
 from rlstudio.gui.widgets.choices import Segmented
+from rlstudio.gui.widgets.waiting import WaitingCard
 from rlstudio.storage.labs import SUFFIX, example_names, last_lab, read_example, read_lab, write_lab
 
 if TYPE_CHECKING:
@@ -47,7 +48,8 @@ class LabWorkspace(QWidget):
         self.tabs.chosen.connect(document.show_bench)
         self.description = Label(role="small", wrap=True)
         self.pages: dict[str, Page] = {}
-        self._heading, self._waiting, self._stack = Card(margin=S), _waiting(), QStackedWidget()
+        self._heading, self._stack = Card(margin=S), QStackedWidget()
+        self._waiting = WaitingCard("Getting the networks ready")
         self._heading.header.setSpacing(M)
         self._heading.header.addWidget(self.tabs)
         self._heading.header.addWidget(self.description, 1)
@@ -86,19 +88,14 @@ class LabWorkspace(QWidget):
             self.save_as()
 
     def save_as(self) -> None:
-        dialog = QFileDialog(self, "Save the Lab's setup", "", f"Lab setup (*{SUFFIX})")
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix(SUFFIX)
-        dialog.fileSelected.connect(lambda chosen: self.save_to(Path(chosen)))
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+        ask_where_to_save(self, "Save the Lab's setup", {SUFFIX: "Lab setup"}, self.save_to)
 
     def save_to(self, path: Path) -> None:
         try:
             if path.suffix.lower() != SUFFIX:
                 raise InputError(f"{path.name} was not saved: end its name in {SUFFIX}")
             write_lab(self.document.experiment, path)
-        except InputError as error:
+        except (InputError, OSError) as error:
             self._window.report(error)
         else:
             self.document.held.path = path
@@ -152,13 +149,3 @@ def open_file(window: MainWindow, path: Path) -> None:
     setup, lab = read_lab(path), window.show_workspace("lab")
     assert isinstance(lab, LabWorkspace)
     lab.document.open(setup, None if path == last_lab() else path)
-
-
-def _waiting() -> Card:
-    card, bar = Card(), QProgressBar(maximum=0, textVisible=False)
-    bar.setFixedWidth(220)
-    card.body.addStretch(1)
-    for part in (Label("Getting the networks ready", "heading"), bar):
-        card.body.addWidget(part, 0, Qt.AlignmentFlag.AlignHCenter)
-    card.body.addStretch(1)
-    return card

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 
 import numpy as np
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import Signal
 
 from rlstudio.engine.snapshot import Snapshot
+from rlstudio.gui.companion import Companion
 from rlstudio.gui.document import Document
 from rlstudio.gui.scenes.picture import Highlight, Overlay
 
@@ -15,7 +16,7 @@ def run_of(snapshot: Snapshot | None) -> object:
     return snapshot and snapshot.agent.encoder
 
 
-class Marks(QObject):
+class Marks(Companion):
     """Each mark is set under its owner's name. A new run clears them all."""
 
     changed = Signal()
@@ -30,10 +31,6 @@ class Marks(QObject):
         self._overlays: dict[str, Overlay] = {}
         self._document, self._run = document, run_of(document.snapshot)
         document.run_changed.connect(self.clear_if_stale)
-
-    @classmethod
-    def of(cls, document: Document) -> "Marks":
-        return document.findChild(cls) or cls(document)
 
     @property
     def highlights(self) -> tuple[Highlight, ...]:

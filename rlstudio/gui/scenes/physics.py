@@ -45,9 +45,7 @@ class PhysicsPanel(QWidget):
             self._labels[key].setText(f"{told.title} {number(value, 3)} {told.unit}")
             if self._value_at(key, slider.value()) != value:
                 distance = [abs(self._value_at(key, at) - value) for at in range(POSITIONS + 1)]
-                slider.blockSignals(True)
-                slider.setValue(distance.index(min(distance)))
-                slider.blockSignals(False)
+                slider.show_position(distance.index(min(distance)))
             slider.setEnabled(
                 not self.document.restrictions.is_locked(f"setting.environment.{key}")
             )

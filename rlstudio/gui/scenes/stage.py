@@ -18,7 +18,7 @@ from rlstudio.gui.scenes.physics import PhysicsPanel, physical_settings
 from rlstudio.gui.text import number, tooltip
 from rlstudio.gui.theme import XS, S, theme
 from rlstudio.gui.view import View
-from rlstudio.gui.widgets.basics import Button, ElidedLabel, clear, column, row
+from rlstudio.gui.widgets.basics import Button, ElidedLabel, Toggle, clear, column, row
 from rlstudio.gui.widgets.choices import Segmented
 
 if TYPE_CHECKING:
@@ -30,13 +30,6 @@ MODES = {
     "watch": ("Watch", "The current policy plays in real time, without exploring or learning."),
     "play": ("You", "Play with the keyboard."),
 }
-
-
-def toggle(title: str, tip: str, *, on: bool = False) -> Button:
-    button = Button(title, role="tab", tip=tip)
-    button.setCheckable(True)
-    button.setChecked(on)
-    return button
 
 
 class WorldView(View):
@@ -60,10 +53,10 @@ class WorldView(View):
         self.caption.setMinimumWidth(1)
         self._second_line = ElidedLabel(role="small")
         self._second_line.setIndent(XS)
-        self.teach = toggle(
+        self.teach = Toggle(
             "Agent learns", "Your moves are steps of the run, and it learns from them."
         )
-        self.physics = toggle("Physics", "Change the world under the agent.")
+        self.physics = Toggle("Physics", "Change the world under the agent.")
         self.sliders = PhysicsPanel(document)
         self.sliders.hide()
         self.teach.hide()
@@ -164,7 +157,7 @@ class WorldView(View):
         clear(self._layer_row)
         self.layer_buttons = {}
         for name, layer in scene.layers.items():
-            button = toggle(layer.title, layer.help, on=scene.shows(name, picture))
+            button = Toggle(layer.title, layer.help, on=scene.shows(name, picture))
             button.clicked.connect(lambda is_on, name=name: self.set_layer(name, is_on))
             self._layer_row.addWidget(button)
             self.layer_buttons[name] = button

@@ -16,7 +16,7 @@ from rlstudio.gui.scenes.shading import Scale, paint_key, paint_scale
 from rlstudio.gui.text import compact
 from rlstudio.gui.theme import XS, S, theme
 from rlstudio.gui.values.axes import Axis, axes_of, ticks
-from rlstudio.gui.widgets.basics import Button, Label, column, describe, row
+from rlstudio.gui.widgets.basics import Label, Toggle, column, describe, row
 from rlstudio.gui.widgets.choices import Dropdown
 
 if TYPE_CHECKING:
@@ -39,8 +39,7 @@ class StateMap(QWidget):
         describe(self.across, "Across", "The dimension along the bottom of the map.")
         describe(self.up, "Up", "The dimension along the side of the map.")
         tip = "Hold the other dimensions where the agent is, and not at their usual values."
-        self.follow = Button("At agent", role="tab", tip=tip)
-        self.follow.setCheckable(True)
+        self.follow = Toggle("At agent", tip)
         self.canvas = _MapCanvas()
         self._size = 0
         self._position: np.ndarray | None = None

@@ -12,12 +12,13 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QPushButton,
+    QScrollArea,
     QVBoxLayout,
     QWidget,
 )
 
 from rlstudio.gui.icons import icon
-from rlstudio.gui.text import tooltip
+from rlstudio.gui.text import literal, tooltip
 from rlstudio.gui.theme import M, S, theme, themes
 
 Box = TypeVar("Box", bound=QBoxLayout)
@@ -110,7 +111,7 @@ class Button(QPushButton):
         role: str = "normal",
         tip: str = "",
     ) -> None:
-        super().__init__(text.replace("&", "&&"))
+        super().__init__(literal(text))
         set_role(self, role)
         self.setProperty("bare", not text)
         # A click must not take the focus, or Space would press this button and not Play.
@@ -132,6 +133,38 @@ class Button(QPushButton):
             gap = 0 if self.property("bare") else 0.25
             self.setIcon(icon(self._icon, "on_accent" if role == "primary" else "muted", gap))
             self.setIconSize(QSize(theme().px(16 * (1 + gap)), theme().px(16)))
+
+
+class Toggle(Button):
+    """A button that stays down."""
+
+    def __init__(self, title: str, tip: str, *, on: bool = False) -> None:
+        super().__init__(title, role="tab", tip=tip)
+        self.setCheckable(True)
+        self.setChecked(on)
+
+
+class Picker(Button):
+    """Names what is open, and drops down a menu of others."""
+
+    def __init__(self) -> None:
+        super().__init__("…", role="picker")
+
+    def show_title(self, title: str, room: int) -> None:
+        self.ensurePolished()
+        shown = self.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, room)
+        self.setText("\N{EM SPACE}" + literal(shown))
+
+
+class Scroller(QScrollArea):
+    """Scrolls up and down only, and takes no focus."""
+
+    def __init__(self, content: QWidget | None = None) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        if content:
+            self.setWidget(content)
 
 
 class Card(QFrame):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QPen, QStandardItemModel, QWheelEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -150,6 +150,11 @@ class Slider(QSlider):
         super().__init__(Qt.Orientation.Horizontal)
         self.setRange(0, positions)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def show_position(self, position: int) -> None:
+        """Move without telling of it."""
+        with QSignalBlocker(self):
+            self.setValue(position)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
