@@ -37,20 +37,21 @@ MOST_STEPS = {"pong-dqn": 300, "catch-pixels": 8000, "lunarlander-dqn": 60_000}
 CURVE_HEIGHT = 44
 
 
-def save(image: QImage, path: Path, colours: int, size: tuple[int, int] | None = None) -> None:
+def save(image: QImage, path: Path, *, small: bool = False) -> None:
     image.save(encoded := QBuffer(), "PNG")
     picture = Image.open(io.BytesIO(encoded.data().data())).convert("RGB")
-    if size:
-        picture = picture.resize(size, Image.Resampling.LANCZOS)
+    if small:
+        picture = picture.resize((THUMBNAIL.width(), THUMBNAIL.height()), Image.Resampling.LANCZOS)
+        picture = picture.quantize(96, Image.Quantize.FASTOCTREE)
     path.parent.mkdir(exist_ok=True)
-    picture.quantize(colours, Image.Quantize.FASTOCTREE).save(path, optimize=True)
+    picture.save(path, optimize=True)
 
 
 def save_thumbnails(source: str, draw: Callable[[], QImage]) -> None:
     for name in THEMES:
         apply_theme(name)
         path = resource("thumbnails", thumbnail_name(source, theme().is_dark))
-        save(draw(), path, 96, (THUMBNAIL.width(), THUMBNAIL.height()))
+        save(draw(), path, small=True)
     print(source, flush=True)
 
 
@@ -124,7 +125,7 @@ def make_lesson_thumbnails(names: list[str]) -> None:
 
 def make_manual() -> None:
     def keep(name: str, widget: QWidget | None = None) -> None:
-        save(grab(window, widget), PICTURES / f"{name}.png", 256)
+        save(grab(window, widget), PICTURES / f"{name}.png")
         print(name, flush=True)
 
     window = shown((1280, 800))

@@ -3,7 +3,17 @@ import json
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QTextDocument
-from PySide6.QtWidgets import QAbstractButton, QFileDialog, QInputDialog, QLineEdit
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QComboBox,
+    QFileDialog,
+    QInputDialog,
+    QLineEdit,
+    QMenuBar,
+    QPlainTextEdit,
+    QSlider,
+    QWidget,
+)
 
 from rlstudio.cli.main import main
 from rlstudio.gui import registry
@@ -248,6 +258,35 @@ def test_help_opens_at_the_setting_that_has_the_focus(window, qtbot):
     assert "Epsilon" not in dialog.text.toPlainText()
     explained = {topic.note for topic in dialog.topics if topic.text}
     assert {f"view.{name}" for name in registry.VIEWS} <= explained
+
+
+def test_every_control_has_a_name_and_takes_the_keyboard(open_window):
+    window, faults = open_window("cartpole-dqn"), set()
+
+    def inspect(place):
+        window.settle()
+        for kind in (QAbstractButton, QComboBox, QLineEdit, QSlider, QPlainTextEdit):
+            for each in filter(QWidget.isVisible, window.findChildren(kind)):
+                if isinstance(each.parent(), QLineEdit | QComboBox | QMenuBar):
+                    continue
+                name = each.accessibleName() or (kind is QAbstractButton and each.text())
+                if not name or not each.focusPolicy() & Qt.FocusPolicy.TabFocus:
+                    faults.add((place, type(each).__name__, type(each.parent()).__name__, name))
+
+    for name in [
+        *(f"view.{v}" for v in registry.VIEWS),
+        *(f"workspace.{w}" for w in registry.WORKSPACES),
+    ]:
+        window.reveal(name)
+        inspect(name)
+    for source in ("04-q-learning:4", "09-units-and-layers:2"):
+        window.open(source)
+        wait_for_page(Classroom.of(window))
+        inspect(source)
+    for command in ("lesson.add", "help"):
+        window.commands[command].trigger()
+        inspect(command)
+    assert not faults
 
 
 def test_a_lessons_text_stays_text():

@@ -36,6 +36,8 @@ class LessonEditor(QDialog):
         self.title = QLineEdit(self.draft.data["title"], placeholderText="The lesson's title")
         describe(self.title, "The lesson's title", "Hand-ins are matched to the lesson by it.")
         self.pages, self.form = QListWidget(), PageForm()
+        self.pages.setWordWrap(True)
+        self.pages.setSpacing(2)
         self.pages.setAccessibleName("Pages")
         self.message = Label(role="small", wrap=True)
         self.buttons = {

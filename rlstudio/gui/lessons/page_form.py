@@ -200,11 +200,12 @@ class PageForm(QWidget):
             self.edited.emit()
 
     def _list_access(self, page: dict[str, Any]) -> None:
-        titles = {"setting.*": "Settings"}
+        has_form = "study" not in page and "controls" not in page
+        titles = {"setting.*": "Settings"} if has_form else {}
         with contextlib.suppress(InputError):
             setting_up = {name: page[name] for name in (*BASES, "set") if name in page}
             setup = validate(Page, {"title": "-", **setting_up}).setups[""]
-            for each in () if "study" in page else keys.settings_of(setup):
+            for each in keys.settings_of(setup) if has_form else ():
                 if each.key not in ("title", "description", "pace"):
                     titles[f"setting.{each.key}"] = each.about.title
         if "preset" in page or "experiment" in page:

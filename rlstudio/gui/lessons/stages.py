@@ -164,7 +164,7 @@ class LabStage(Stage):
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window, "lab")
         self.document = self.workspace.document
-        self._played: object = None
+        self._played: Any = None
         """The bench that is to stop at the page's end."""
         self._is_skipping = False
         self.document.snapshot_changed.connect(self._stop_after_one_pass)

@@ -116,6 +116,7 @@ class QuestionBox(QWidget):
             button.setEnabled(not is_fixed)
         if self.field:
             self.field.setReadOnly(is_fixed)
+            self.field.setHidden(is_fixed and not self.reader.work.answer)
 
     def _take_choice(self) -> None:
         self.reader.answer(next((t for t, each in self.choices.items() if each.isChecked()), ""))
