@@ -21,21 +21,21 @@ def temporal_difference(experiment: Experiment, world: World, agent: Agent, rule
     return TemporalDifference(experiment, world, agent, rule)
 
 
-def _control(experiment: Experiment, world: World, rule: Rule) -> Learner:
+def control(experiment: Experiment, world: World, rule: Rule) -> Learner:
     agent = make_agent(experiment, world.layout, experiment.batch_size)
     return temporal_difference(experiment, world, agent, rule)
 
 
 def q_learning(experiment: Experiment, world: World) -> Learner:
-    return _control(experiment, world, QLearning())
+    return control(experiment, world, QLearning())
 
 
 def sarsa(experiment: Experiment, world: World) -> Learner:
-    return _control(experiment, world, Sarsa())
+    return control(experiment, world, Sarsa())
 
 
 def expected_sarsa(experiment: Experiment, world: World) -> Learner:
-    return _control(experiment, world, ExpectedSarsa())
+    return control(experiment, world, ExpectedSarsa())
 
 
 def prediction(experiment: Experiment, world: World) -> Learner:
