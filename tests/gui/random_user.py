@@ -3,163 +3,276 @@
 For a long run: python tests/gui/random_user.py ACTIONS [SEED]
 """
 
+import contextlib
 import faulthandler
 import os
 import random
+import re
 import sys
 import tempfile
+import time
 import traceback
 from collections import Counter, deque
+from pathlib import Path
 
-from PySide6.QtCore import QEvent, QPoint, Qt, QTimer
+from faults import watching_for_faults
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
     QApplication,
     QComboBox,
+    QDialog,
+    QFileDialog,
+    QInputDialog,
     QLineEdit,
     QMenu,
+    QPlainTextEdit,
     QSlider,
-    QWidget,
 )
+from shiboken6 import isValid
 from tqdm import tqdm
 
-from rlstudio.errors import InputError
-from rlstudio.gui.view import View
+from rlstudio.gui import registry
+from rlstudio.gui.app import start
+from rlstudio.lessons.sources import lesson_names
 from rlstudio.storage.presets import preset_names
 
 TYPED = ("", "0", "1", "3", "17", "0.5", "0,9", "-1", "1e-4", "1e99", "nan", "2, 3", "<b>{x}", "S")
-SLOW_TO_LOAD = ("pong", "catch", "lunar", "torch", "cuda", "mps")
-HANG_SECONDS = 60
-LEFT = Qt.MouseButton.LeftButton
+KEYS = ("Left", "Right", "Up", "Down", "Space", "Return", "Tab", "Delete", "Escape", "PageDown")
+SLOW_TO_LOAD = ("pong", "catch", "lunar", "torch", "cuda", "mps", "-dqn.lesson", "15-dqn")
+NEVER = ("quit", "scheduler")
+"""What is typed as a scheduler would be looked for on the network."""
+COSTLY = ("theme", "presenter", "figure", "report", "gif", "about", "help")
+ACTIONS_PER_WINDOW = 2500
+HANG_SECONDS = 120
+LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 
 
 class RandomUser:
-    """Cancels every dialog, and stays out of Compare, which starts processes."""
+    """Saves and opens files in `folder` alone. Act within `watching_for_faults`."""
 
-    def __init__(self, window, seed, avoid=()):
-        self.window, self.random, self.avoid = (
-            window,
-            random.Random(seed),
-            ("compare", "quit", *avoid),
-        )
-        self.faults, self.recent = [], deque(maxlen=8)
-        window.document.failed.connect(self._failed)
+    def __init__(self, window, seed, folder, avoid=()):
+        self.window, self.random, self.folder = window, random.Random(seed), folder
+        self.avoid, self.recent, self.places = (*NEVER, *avoid), deque(maxlen=8), Counter()
+        often = {self._click: 28, self._type: 12, self._point: 30, self._press: 6}
+        self._habits = often | {self._command: 12, self._steer: 6, self._move_on: 1.5}
         self._answering = QTimer(window, interval=5)
         self._answering.timeout.connect(self._answer)
         self._answering.start()
 
     def act(self):
-        acts = [self._operate] * 12 + [self._point] * 3 + [self._command] * 3 + [self._steer] * 2
-        self.random.choice(acts)()
+        """One action that reached a control."""
+        while self.random.choices([*self._habits], self._habits.values())[0]() is False:
+            pass
+        self.places[self.window.workspace] += 1
         QApplication.processEvents()
         self._answer()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         if self.window.document.preparing:
-            QTest.qWait(2)
+            time.sleep(0.005)
 
-    def _failed(self, error):
-        if not isinstance(error, InputError):
-            self.faults.append((error, list(self.recent)))
+    def close_while_training(self):
+        self._answering.stop()
+        self.window.document.set_speed(None)
+        self.window.commands["play"].trigger()
+        self.window.document.play()
+        QTest.qWait(20)
+        self.window.close()
 
     def _pick(self, things, name):
-        allowed = [x for x in things if not any(word in name(x).lower() for word in self.avoid)]
-        if not allowed:
-            return None
-        chosen = self.random.choice(allowed)
-        self.recent.append(f"{type(chosen).__name__} {name(chosen)}")
-        return chosen
+        things = list(things)
+        while things:
+            chosen = things.pop(self.random.randrange(len(things)))
+            words = name(chosen).lower()
+            is_put_off = any(word in words for word in COSTLY) and self.random.random() < 0.9
+            if not is_put_off and not any(word in words for word in self.avoid):
+                self.recent.append(f"{type(chosen).__name__} {words}")
+                return chosen
+        return None
 
-    def _widget(self, kind):
-        usable = [
-            w
-            for w in self.window.findChildren(QWidget)
-            if isinstance(w, kind) and w.isVisible() and w.isEnabled()
-        ]
-        return self._pick(usable, QWidget.accessibleName)
+    def _front(self):
+        """The window, or a dialog that stays open beside it."""
+        direct = Qt.FindChildOption.FindDirectChildrenOnly
+        beside = [d for d in self.window.findChildren(QDialog, options=direct) if d.isVisible()]
+        if beside and self.random.random() < 0.02:
+            beside.pop().close()
+        return self.random.choice([self.window, *beside])
+
+    def _control(self, *kinds):
+        front = self._front()
+        found = (w for kind in kinds for w in front.findChildren(kind))
+        return self._pick((w for w in found if w.isVisible() and w.isEnabled()), _name)
 
     def _somewhere(self, widget):
         return QPoint(*(self.random.randrange(max(side, 1)) for side in widget.size().toTuple()))
 
-    def _operate(self):
-        control = self._widget(QAbstractButton | QComboBox | QLineEdit | QSlider)
-        if isinstance(control, QLineEdit):
-            control.selectAll()
-            QTest.keyClick(control, Qt.Key.Key_Delete)
-            QTest.keyClicks(control, self._pick(TYPED, str))
-            QTest.keyClick(control, Qt.Key.Key_Return)
-        elif isinstance(control, QSlider):
-            self._drag(control)
-        elif control:
-            QTest.mouseClick(control, LEFT)
+    def _click(self):
+        if not (control := self._control(QAbstractButton, QComboBox, QSlider)):
+            return False
+        if isinstance(control, QSlider):
+            return self._drag(control, self._somewhere(control))
+        return QTest.mouseClick(control, LEFT)
+
+    def _type(self):
+        if not (field := self._control(QLineEdit, QPlainTextEdit)):
+            return False
+        field.selectAll()
+        QTest.keyClick(field, Qt.Key.Key_Delete)
+        QTest.keyClicks(field, self._pick(TYPED, str))
+        return QTest.keyClick(field, Qt.Key.Key_Return)
 
     def _point(self):
-        if view := self._widget(View):
-            self._drag(view.childAt(self._somewhere(view)) or view)
+        front = self._front()
+        place = self._somewhere(front)
+        under = front.childAt(place)
+        if not under or under is self.window.menuBar() or not self._pick([under], _name):
+            return False
+        place, chance = under.mapFrom(front, place), self.random.random()
+        if chance < 0.55:
+            return self._drag(under, place)
+        if chance < 0.65:
+            return QTest.mouseDClick(under, LEFT, pos=place)
+        if chance < 0.72:
+            return QTest.mouseClick(under, RIGHT, pos=place)
+        if chance < 0.85:
+            return QTest.mouseMove(front.windowHandle(), under.mapTo(front, place))
+        turn, on_screen = QPoint(0, self.random.choice([-120, 120])), under.mapToGlobal(place)
+        plain = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
+        phase = Qt.ScrollPhase.NoScrollPhase
+        wheel = QWheelEvent(QPointF(place), on_screen, QPoint(), turn, *plain, phase, False)
+        QApplication.sendEvent(under, wheel)
+        return None
 
-    def _drag(self, widget):
-        end = self._somewhere(widget)
-        QTest.mousePress(widget, LEFT, pos=self._somewhere(widget))
-        QTest.mouseMove(widget, end)
-        QTest.mouseRelease(widget, LEFT, pos=end)
+    def _drag(self, widget, begin):
+        end = self.random.choice([begin, self._somewhere(widget)])
+        QTest.mousePress(widget, LEFT, pos=begin)
+        if isValid(widget):
+            QTest.mouseMove(widget, end)
+            QTest.mouseRelease(widget, LEFT, pos=end)
+
+    def _press(self):
+        focused = self._front().focusWidget()
+        if not focused or not focused.isVisible() or not self._pick([focused], _name):
+            return False
+        return QTest.keyClick(focused, getattr(Qt.Key, f"Key_{self._pick(KEYS, str)}"))
 
     def _command(self):
-        commands = [c for c in self.window.commands.values() if c.isEnabled() and c.isVisible()]
-        self._pick(commands, lambda command: command.text()).trigger()
+        commands = [
+            command
+            for name, command in self.window.commands.items()
+            if command.isEnabled() and command.isVisible() and not name.startswith("workspace.")
+        ]
+        if not (command := self._pick(commands, lambda command: command.text())):
+            return False
+        menu = next((m for m in self.window.findChildren(QMenu) if m.menuAction() is command), None)
+        return self._choose_from(menu) if menu else command.trigger()
 
     def _steer(self):
         window, chance = self.window, self.random.random()
-        if chance < 0.25:
-            window.open(self._pick(preset_names(), str))
-        elif chance < 0.35:
+        if chance < 0.04:
             window.resize(self.random.randrange(960, 1500), self.random.randrange(600, 1000))
+        elif chance < 0.08:
+            window.recovery.save_now()
+        elif window.workspace != "train":
+            window.commands["play"].trigger()
+        elif chance < 0.25:
+            window.open(self._pick(preset_names(), str))
+        elif chance < 0.35 and window.dock:
+            window.commands["lesson.go-on"].trigger()
         else:
-            window.document.set_speed(self.random.choice([30, 3000, 30_000]))
+            window.document.set_speed(self.random.choice([30, 300, 3000]))
             window.document.play()
+
+    def _move_on(self):
+        place = self._pick(["train", "train", "train", "a lesson", *registry.WORKSPACES], str)
+        if place == "a lesson":
+            self.window.open(self._pick(lesson_names(), str))
+        else:
+            self.window.commands[f"workspace.{place}"].trigger()
+
+    def _choose_from(self, menu):
+        menu.aboutToShow.emit()
+        usable = [a for a in menu.actions() if a.isEnabled() and not a.isSeparator()]
+        if action := self._pick(usable, lambda action: f"{action.text()} {action.data()}"):
+            inner = [m for m in menu.findChildren(QMenu) if m.menuAction() is action]
+            self._choose_from(inner[0]) if inner else action.trigger()
 
     def _answer(self):
         popup = QApplication.activePopupWidget()
         if isinstance(popup, QMenu):
             popup.close()
-            if action := self._pick(
-                [a for a in popup.actions() if a.isEnabled()], lambda a: a.text()
-            ):
-                action.trigger()
+            self._choose_from(popup)
         elif popup:
             popup.close()
             if isinstance(box := popup.parent(), QComboBox):
-                rows = [
-                    row
-                    for row in range(box.count())
-                    if box.model().index(row, 0).flags() & Qt.ItemFlag.ItemIsEnabled
-                ]
-                if (row := self._pick(rows, box.itemText)) is not None:
-                    box.setCurrentIndex(row)
-                    box.activated.emit(row)
-        elif dialog := QApplication.activeModalWidget():
+                self._choose_row(box)
+        elif isinstance(dialog := QApplication.activeModalWidget(), QFileDialog):
+            self._choose_file(dialog)
+        elif isinstance(dialog, QInputDialog):
+            dialog.setTextValue(self._pick(TYPED, str))
+            dialog.accept()
+        elif dialog:
             dialog.close()
+
+    def _choose_row(self, box):
+        flags = (box.model().index(row, 0).flags() for row in range(box.count()))
+        rows = [row for row, flag in enumerate(flags) if flag & Qt.ItemFlag.ItemIsEnabled]
+        if (row := self._pick(rows, box.itemText)) is not None:
+            box.setCurrentIndex(row)
+            box.activated.emit(row)
+
+    def _choose_file(self, dialog):
+        """A new name to save under, or any file saved so far, of the right kind or not."""
+        if dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave:
+            suffix = self.random.choice(re.findall(r"\*([\w.]+)", " ".join(dialog.nameFilters())))
+            file = self.folder / f"{self.random.getrandbits(40):x}{suffix}"
+        else:
+            is_code = "Python" in dialog.selectedNameFilter()  # an exported script trains when run
+            saved = [] if is_code else sorted(self.folder.glob("[!.]*"))
+            file = self._pick(saved, lambda file: file.suffix)
+        field = dialog.findChild(QLineEdit, "fileNameEdit")
+        if file and dialog.fileMode() != QFileDialog.FileMode.Directory:
+            field.setText(str(file))
+            dialog.accept()
+        if dialog.isVisible():
+            dialog.reject()
+
+
+def _name(widget):
+    text = widget.text() if isinstance(widget, QAbstractButton) else ""
+    return f"{widget.accessibleName()} {text}"
 
 
 def main(actions, seed=0):
-    from rlstudio.gui.app import start
-
+    """Every so often the window is closed while it trains, and started again as it was left."""
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.update({f"RLSTUDIO_{kind}_DIR": home for kind in ("CONFIG", "DATA", "LOG")})
-        window = start(None)
-        user = RandomUser(window, seed, avoid=["pong"])
-        sys.excepthook = lambda _kind, error, _trace: user.faults.append((error, list(user.recent)))
-        for _ in tqdm(range(actions), mininterval=20):
-            faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
-            user.act()
-        window.close()
-        faulthandler.cancel_dump_traceback_later()
-    seen = Counter()
-    for error, recent in user.faults:
-        seen[report := "".join(traceback.format_exception(error, limit=-4))] += 1
+    faulthandler.enable()
+    seen, places, user = Counter(), Counter(), None
+
+    def met(error):
+        report = "".join(traceback.format_exception(error, limit=-5))
+        seen[report] += 1
         if seen[report] == 1:
-            print(report, "after", recent, "\n")
-    print(f"{actions} actions, {len(user.faults)} faults of {len(seen)} kinds")
+            print(report, "after", user and list(user.recent), "\n", flush=True)
+
+    with contextlib.ExitStack() as stack:
+        home = stack.enter_context(tempfile.TemporaryDirectory())
+        os.environ.update({f"RLSTUDIO_{kind}_DIR": home for kind in ("CONFIG", "DATA", "LOG")})
+        (files := Path(home, "files")).mkdir()
+        stack.enter_context(watching_for_faults(met))
+        for count in tqdm(range(actions), mininterval=20):
+            faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
+            if count % ACTIONS_PER_WINDOW == 0:
+                user = RandomUser(start(None), f"{seed} {count}", files, avoid=["pong"])
+            user.act()
+            if count + 1 == actions or (count + 1) % ACTIONS_PER_WINDOW == 0:
+                user.close_while_training()
+                user.window.deleteLater()
+                places += user.places
+        faulthandler.cancel_dump_traceback_later()
+    print(f"{actions} actions {dict(places)}, {seen.total()} faults of {len(seen)} kinds")
     return bool(seen)
 
 
