@@ -83,9 +83,9 @@ def open_window(source: str | None) -> int:
     window = start(source)
     attend(window)
     for ending in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(ending, lambda *_: QTimer.singleShot(0, window.close))
+        signal.signal(ending, lambda *_: QTimer.singleShot(0, window.close_anyway))
     status = application().exec()
-    window.close()
+    window.close_anyway()
     return status
 
 

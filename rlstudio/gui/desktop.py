@@ -68,7 +68,7 @@ class Guard(QObject):
 
     def _meet_failure(self, error: Exception) -> None:
         """The window has just shown a bare notice of this, which the full one replaces."""
-        if not isinstance(error, InputError):
+        if not isinstance(error, InputError | OSError):
             self._report(error, log_error(error))
 
     def _report(self, error: BaseException, log: Path | None) -> None:

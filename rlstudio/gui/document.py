@@ -99,7 +99,7 @@ class Document(Transport):
         if different := keys.differences(self.experiment, edited):
             is_live = keys.is_live_change(self.experiment, edited) and self._shown
             keeper = self.keeper if is_live else Keeper(fresh(edited))
-            keeper.is_saved = False
+            keeper.touch()
             if edited.pace != self.experiment.pace:
                 self.set_speed(edited.pace)
             action = next(
@@ -147,10 +147,10 @@ class Document(Transport):
             self._travel(self.history.redo)
 
     def save(self, path: Path, done: Callable[[Any], object] | None = None) -> None:
-        keeper = self.keeper
+        keeper, changes = self.keeper, self.keeper.changes
 
         def saved(result: Any) -> None:
-            keeper.path, keeper.is_saved = path, not self.playing
+            keeper.path, keeper.is_saved = path, not self.playing and keeper.changes == changes
             self.state_changed.emit()
             if done:
                 done(result)
@@ -187,6 +187,8 @@ class Document(Transport):
         move()
         if self.keeper is not keeper:
             self.pause()
+        else:
+            keeper.touch()
         if self.experiment.pace != pace:
             self.set_speed(self.experiment.pace)
         self.set_errors({})

@@ -25,15 +25,21 @@ class Keeper:
         self.path = path
         """The file that Save writes."""
         self.is_saved = True
+        self.changes = 0
+        """Grows with each change that a save would hold."""
         self.curves: Any = None
         """As seen at the run's furthest step, to draw as a ghost."""
         self.steps = 0
         self._is_seen = False
 
+    def touch(self) -> None:
+        self.is_saved = False
+        self.changes += 1
+
     def note(self, snapshot: Snapshot, curves: Any) -> None:
         """In the window's thread: take account of a new snapshot."""
         if self._is_seen and snapshot.furthest != self.steps:
-            self.is_saved = False
+            self.touch()
         self._is_seen, self.steps = True, snapshot.furthest
         if snapshot.steps == snapshot.furthest:
             self.curves = curves

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import time
+import threading
 import uuid
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
@@ -15,15 +15,17 @@ from PySide6.QtWidgets import QMenu
 from rlstudio.errors import InputError
 from rlstudio.gui.keeper import Keeper
 from rlstudio.gui.naming import experiment_title
-from rlstudio.gui.text import literal
+from rlstudio.gui.text import literal, written_at
 from rlstudio.paths import user_folder
 from rlstudio.storage.archive import read_manifest, write_archive
+from rlstudio.storage.files import newest_first
 from rlstudio.storage.sources import read_source
 
 if TYPE_CHECKING:
     from rlstudio.gui.window import MainWindow
 
-AUTOSAVE_SECONDS = 20
+AUTOSAVE_SECONDS = 15
+"""A kill loses this much and the time of one write, which is long for a large replay."""
 MOST_KEPT = 12
 CHECKPOINTS_KEPT = 12
 _OFFER = "A run from last time was not saved"
@@ -43,7 +45,9 @@ class Recovery(QObject):
         self._written: dict[Keeper, object] = {}
         self._writer = ThreadPoolExecutor(1, "autosave")
         self._writing: list[Future[None]] = []
-        self._failed.connect(self._report, Qt.ConnectionType.QueuedConnection)
+        self._requests, self._has_warned = 0, False
+        self._error: Exception | None = None
+        self._failed.connect(self.report, Qt.ConnectionType.QueuedConnection)
         self._timer = QTimer(self, interval=AUTOSAVE_SECONDS * 1000)
         self._timer.timeout.connect(self.save_now)
 
@@ -53,7 +57,8 @@ class Recovery(QObject):
         self.document.run_changed.connect(self._autosave_earlier)
         self.document.state_changed.connect(self._withdraw_offer)
         left = self.left_behind()
-        for path in left[MOST_KEPT:]:
+        half_written = filter(self._is_abandoned, self.folder.glob(".*.part"))
+        for path in [*left[MOST_KEPT:], *half_written]:
             with contextlib.suppress(OSError):
                 path.unlink()
         preferences = self.window.preferences
@@ -64,14 +69,7 @@ class Recovery(QObject):
 
     def left_behind(self) -> list[Path]:
         """The files of windows that have gone, newest first."""
-        found = []
-        for path in self.folder.glob("*.rlrun"):
-            lock = self._lock_of(path.name.partition("-")[0])
-            if lock.tryLock(0):
-                lock.unlock()
-                with contextlib.suppress(OSError):
-                    found.append((path.stat().st_mtime, path))
-        return [path for _, path in sorted(found, reverse=True)]
+        return newest_first(filter(self._is_abandoned, self.folder.glob("*.rlrun")))
 
     def recover(self, path: Path) -> None:
         if self.document.open(str(path)):
@@ -91,9 +89,26 @@ class Recovery(QObject):
         """Queue an autosave of the open run, if it needs one."""
         self._save(self.document.keeper)
 
-    def save_all(self) -> None:
-        self._autosave_earlier(CHECKPOINTS_KEPT)
+    def save_all(self) -> Exception | None:
+        """Pause, and wait until every unsaved run is on disk. Returns what prevented that."""
+        self._error, before = None, self._requests
+        self._autosave_earlier()
         self._save(self.document.keeper, CHECKPOINTS_KEPT)
+        self.document.pause()
+        if self._requests > before:
+            captured = threading.Event()
+            self.document.work(captured.set, lambda _: None)
+            captured.wait()
+            wait(self._writing)
+        return self._error if self._timer.isActive() else None
+
+    def report(self, error: Exception) -> None:
+        self._written = dict.fromkeys(self._written)
+        self.window.status.say(f"Autosave failed: {error}")
+        if not self._has_warned and self.window.notice.isHidden():
+            self._has_warned = True
+            warning = f"Autosave is failing, so save your work somewhere else. {error}"
+            self.window.notice.tell(warning, "warning")
 
     def close(self) -> None:
         """Call after `save_all`, once the document is closed."""
@@ -105,19 +120,20 @@ class Recovery(QObject):
                     self._file(keeper).unlink()
         self._lock.unlock()
 
-    def _autosave_earlier(self, checkpoints: int = 0) -> None:
-        for version in self.document.history.last_of_each_run()[1:2]:
-            if version.keeper.steps:
-                self._save(version.keeper, checkpoints)
+    def _autosave_earlier(self) -> None:
+        history = self.document.history
+        for keeper in dict.fromkeys(each.keeper for each in history.done + history.undone):
+            if keeper.steps and keeper is not self.document.keeper:
+                self._save(keeper)
 
     def _save(self, keeper: Keeper, checkpoints: int = 0) -> None:
         """Checkpoints only make rewinding quick, so few are kept, and while training none."""
-        is_open = keeper is self.document.keeper
-        mark = (keeper.steps, checkpoints, self.document.experiment if is_open else None)
-        is_moving = is_open and self.document.playing
+        mark = (keeper.changes, checkpoints)
+        is_moving = keeper is self.document.keeper and self.document.playing
         if not is_moving and (keeper.is_saved or self._written.get(keeper) == mark):
             return
-        self._written[keeper], file = mark, self._file(keeper)
+        self._written[keeper], file = None if is_moving else mark, self._file(keeper)
+        self._requests += 1
         with contextlib.suppress(OSError):
             self.folder.mkdir(parents=True, exist_ok=True)
         if not self._lock.isLocked():
@@ -127,6 +143,7 @@ class Recovery(QObject):
             try:
                 write_archive(file, *captured)
             except (InputError, OSError) as error:
+                self._error = error
                 self._failed.emit(error)
 
         def capture(_run: object) -> None:
@@ -136,11 +153,7 @@ class Recovery(QObject):
             wait(self._writing)
             self._writing = [self._writer.submit(write, *capture_run(keeper.open(), checkpoints))]
 
-        self.document.call(capture, failed=self._report)
-
-    def _report(self, error: Exception) -> None:
-        self._written = dict.fromkeys(self._written)
-        self.window.status.say(f"Autosave failed: {error}")
+        self.document.call(capture, failed=self.report)
 
     def _withdraw_offer(self) -> None:
         """Whoever plays has moved on. The run stays in the File menu."""
@@ -149,6 +162,13 @@ class Recovery(QObject):
 
     def _file(self, keeper: Keeper) -> Path:
         return self.folder / f"{self._id}-{id(keeper)}.rlrun"
+
+    def _is_abandoned(self, path: Path) -> bool:
+        lock = self._lock_of(path.name.lstrip(".").partition("-")[0])
+        is_free = lock.tryLock(0)
+        lock.unlock()
+        # On a full disk no lock can be made, and the runs there are wanted all the more.
+        return is_free or lock.error() != QLockFile.LockError.LockFailedError
 
     def _lock_of(self, window_id: str) -> QLockFile:
         lock = QLockFile(str(self.folder / f"{window_id}.lock"))
@@ -159,7 +179,7 @@ class Recovery(QObject):
 def _describe(path: Path) -> str:
     try:
         title, steps = experiment_title(read_source(path)), int(read_manifest(path)["steps"])
-        when = time.strftime("%d %b, %H:%M", time.localtime(path.stat().st_mtime))
+        when = written_at(path)
     except (InputError, OSError, KeyError, TypeError, ValueError):
         return ""
     return f"{title}, at step {steps:,} ({when})"

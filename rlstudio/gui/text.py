@@ -2,6 +2,8 @@
 
 import html
 import math
+import time
+from pathlib import Path
 
 
 def number(value: float | None, digits: int = 4) -> str:
@@ -34,3 +36,7 @@ def literal(text: str) -> str:
 def sentence(reason: str) -> str:
     """An error's reason, which is written to follow a key, standing alone."""
     return reason[:1].upper() + reason[1:] + ("" if reason.endswith((".", "?")) else ".")
+
+
+def written_at(path: Path) -> str:
+    return time.strftime("%d %b, %H:%M", time.localtime(path.stat().st_mtime))

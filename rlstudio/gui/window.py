@@ -53,7 +53,7 @@ class MainWindow(QMainWindow):
         self.workspaces: dict[str, QWidget] = {"train": self.train}
         self.dock: QWidget | None = None
         self._outcomes = Outcomes(self)
-        self._is_extended = self._is_closed = False
+        self._is_extended = self._is_closed = self._must_close = False
         self._pages = QStackedWidget()
         self._pages.addWidget(self.train)
         self._beside = row(self._pages)
@@ -149,13 +149,23 @@ class MainWindow(QMainWindow):
             if url.isLocalFile():
                 self.open(url.toLocalFile())
 
+    def close_anyway(self) -> None:
+        """Even if an unsaved run cannot be kept."""
+        self._must_close = True
+        self.close()
+
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._is_closed:
             return
+        self.hide()
+        if (error := self.recovery.save_all()) and not self._must_close:
+            event.ignore()
+            self.show()
+            warning = f"Quitting would lose an unsaved run. Save it somewhere else first: {error}"
+            self.notice.tell(warning, "danger", {"Quit anyway": self.close_anyway})
+            return
         self._is_closed = True
         self.closing.emit()
-        self.hide()
-        self.recovery.save_all()
         self.document.close()
         self.recovery.close()
         self.preferences.sync()

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -23,6 +23,15 @@ def read_text(path: Path, most_bytes: int = MOST_TEXT_BYTES) -> str:
         raise InputError(f"{path.name} is not UTF-8 text; save it again as UTF-8") from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def newest_first(paths: Iterable[Path]) -> list[Path]:
+    """Without those that another copy of the app has removed meanwhile."""
+    found = []
+    for path in paths:
+        with contextlib.suppress(OSError):
+            found.append((path.stat().st_mtime, path))
+    return [path for _, path in sorted(found, reverse=True)]
 
 
 def require_writable(path: Path) -> None:
@@ -49,6 +58,9 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+    except OSError as error:
+        reason = f"{error.strerror or error}: {path.name} was not written"
+        raise OSError(f"{reason}, and any earlier copy is whole. Try another folder") from error
     finally:
         draft.unlink(missing_ok=True)
 

@@ -7,7 +7,7 @@ from rlstudio.errors import InputError
 from rlstudio.experiment.validation import suggestion, validate
 from rlstudio.lab.setup import LabSetup
 from rlstudio.paths import resource, user_folder
-from rlstudio.storage.files import write_bytes
+from rlstudio.storage.files import newest_first, write_bytes
 from rlstudio.storage.formats import file_text, read_settings, with_version
 
 SUFFIX = ".rllab"
@@ -26,9 +26,14 @@ def read_example(name: str) -> LabSetup:
     return read_lab(resource("lab", name + SUFFIX))
 
 
-def last_lab() -> Path:
-    """Where the window keeps the setup that was last worked on."""
-    return user_folder("data") / f"last{SUFFIX}"
+def kept_folder() -> Path:
+    """Where the window keeps the setups that were worked on."""
+    return user_folder("data") / "lab"
+
+
+def kept_labs() -> list[Path]:
+    """Newest first."""
+    return newest_first(kept_folder().glob(f"*{SUFFIX}"))
 
 
 def read_lab(path: Path) -> LabSetup:

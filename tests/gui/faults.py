@@ -40,7 +40,9 @@ def watching_for_faults(met):
         show(window, error)
 
     def start_small(session, study, folder=None, jobs=None, scheduler=""):
-        short = study.experiment.model_copy(update={"steps": min(study.experiment.steps or 200, 200)})
+        short = study.experiment.model_copy(
+            update={"steps": min(study.experiment.steps or 200, 200)}
+        )
         start(session, study.but(seeds=min(study.seeds, 2), experiment=short), folder)
 
     def warn(_kind, _context, message):

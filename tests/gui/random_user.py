@@ -186,7 +186,7 @@ class RandomUser:
             window.document.play()
 
     def _move_on(self):
-        place = self._pick(["train", "train", "train", "a lesson", *registry.WORKSPACES], str)
+        place = self._pick(["train", "a lesson", *registry.WORKSPACES], str)
         if place == "a lesson":
             self.window.open(self._pick(lesson_names(), str))
         else:
@@ -263,7 +263,8 @@ def main(actions, seed=0):
         (files := Path(home, "files")).mkdir()
         stack.enter_context(watching_for_faults(met))
         for count in tqdm(range(actions), mininterval=20):
-            faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
+            if count % 10 == 0:
+                faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
             if count % ACTIONS_PER_WINDOW == 0:
                 user = RandomUser(start(None), f"{seed} {count}", files, avoid=["pong"])
             user.act()

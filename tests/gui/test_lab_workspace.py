@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from rlstudio.storage.labs import last_lab, read_example, read_lab
+from rlstudio.storage.labs import kept_labs, read_example, read_lab
 
 LEFT = Qt.MouseButton.LeftButton
 
@@ -171,4 +171,4 @@ def test_a_setup_is_saved_opened_and_kept_on_closing(window, lab, tmp_path, type
     assert (window.workspace, lab.document.experiment) == ("lab", edited)
     assert edited.training.batch_size == 1
     window.close()
-    assert read_lab(last_lab()) == edited
+    assert read_lab(kept_labs()[0]) == edited

@@ -83,5 +83,5 @@ class TimelineView(View):
         dialog.open()
 
     def _bookmark(self, name: str | None) -> None:
-        self.document.keeper.is_saved = False
+        self.document.keeper.touch()
         self.document.call(lambda run: run.bookmark(name), changes=True)

@@ -74,5 +74,5 @@ def back(window: MainWindow) -> None:
 
 
 def bookmark(window: MainWindow) -> None:
-    window.document.keeper.is_saved = False
+    window.document.keeper.touch()
     window.document.call(lambda run: run.bookmark(), changes=True)

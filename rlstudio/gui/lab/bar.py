@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QMenu, QWidget
 
+from rlstudio.errors import InputError
 from rlstudio.gui.lab.document import LabDocument
-from rlstudio.gui.text import compact, tooltip
+from rlstudio.gui.text import compact, literal, tooltip, written_at
 from rlstudio.gui.theme import XS, theme, themes
 from rlstudio.gui.topbar import SPEEDS, CommandButton, speed_position
 from rlstudio.gui.widgets.basics import Button, Label, Picker, describe, row
 from rlstudio.gui.widgets.choices import Slider
-from rlstudio.storage.labs import example_names, last_lab, read_example
+from rlstudio.storage.labs import example_names, kept_labs, read_example, read_lab
 
 if TYPE_CHECKING:
     from rlstudio.gui.window import MainWindow
@@ -53,9 +56,9 @@ class LabBar(QWidget):
             choice.setToolTip(tooltip(read_example(name).description))
             choice.setData(name)
             choice.triggered.connect(lambda _=False, name=name: self.document.open(name))
-        if last_lab().is_file():
-            menu.addSeparator()
-            menu.addAction("As you last left it", lambda: window.open(last_lab()))
+        menu.addSeparator()
+        own = menu.addMenu("As you left them")
+        own.aboutToShow.connect(partial(_fill_kept, own, window))
         return menu
 
     def refresh(self) -> None:
@@ -86,3 +89,13 @@ class LabBar(QWidget):
         for widget, name, applies in controls:
             widget.setVisible(applies and not restrictions.is_hidden(f"action.{name}"))
             widget.setEnabled(not restrictions.is_locked(f"action.{name}"))
+
+
+def _fill_kept(menu: QMenu, window: MainWindow) -> None:
+    menu.clear()
+    for path in kept_labs():
+        with contextlib.suppress(InputError, OSError):
+            title = f"{read_lab(path).title or 'Lab'} ({written_at(path)})"
+            menu.addAction(literal(title), partial(window.open, path))
+    if menu.isEmpty():
+        menu.addAction("No setups of your own").setEnabled(False)

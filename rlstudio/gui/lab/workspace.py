@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -14,6 +13,7 @@ from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 from rlstudio.errors import InputError
 from rlstudio.gui.dialogs import ask_where_to_save
 from rlstudio.gui.form.form import SettingsForm
+from rlstudio.gui.lab.autosave import Autosave
 from rlstudio.gui.lab.bar import LabBar
 from rlstudio.gui.lab.document import LabDocument
 from rlstudio.gui.lab.fit_page import FitPage
@@ -23,7 +23,7 @@ from rlstudio.gui.theme import M, S
 from rlstudio.gui.widgets.basics import Card, Label, column, row
 from rlstudio.gui.widgets.choices import Segmented
 from rlstudio.gui.widgets.waiting import WaitingCard
-from rlstudio.storage.labs import SUFFIX, example_names, last_lab, read_example, read_lab, write_lab
+from rlstudio.storage.labs import SUFFIX, kept_folder, read_lab, write_lab
 
 if TYPE_CHECKING:
     from rlstudio.gui.window import MainWindow
@@ -41,6 +41,7 @@ class LabWorkspace(QWidget):
         super().__init__(window)
         self._window = window
         self.document = document = LabDocument(window.document.restrictions, self)
+        self.autosave = Autosave(document, window.recovery.report)
         self.form = SettingsForm(document)  # type: ignore[arg-type]
         self.bar = LabBar(window, document)
         window.bar.layout().insertWidget(0, self.bar)  # type: ignore[union-attr]
@@ -136,16 +137,11 @@ class LabWorkspace(QWidget):
         self.pages[name].show_report(report)
 
     def _close(self) -> None:
+        self.autosave.flush()
         self.document.close()
-        examples = [read_example(name) for name in example_names()]
-        versions = reversed(self.document.history.done)
-        if own := next((v.experiment for v in versions if v.experiment not in examples), None):
-            with contextlib.suppress(InputError, OSError):
-                last_lab().parent.mkdir(parents=True, exist_ok=True)
-                write_lab(own, last_lab())  # type: ignore[arg-type]
 
 
 def open_file(window: MainWindow, path: Path) -> None:
     setup, lab = read_lab(path), window.show_workspace("lab")
     assert isinstance(lab, LabWorkspace)
-    lab.document.open(setup, None if path == last_lab() else path)
+    lab.document.open(setup, None if path.parent == kept_folder() else path)
