@@ -71,6 +71,8 @@ def change_text(old: Experiment, new: Experiment, most: int = 2) -> str:
 
 def ghost_name(now: Experiment, earlier: Experiment) -> str:
     """Its own title, if that is short and tells the two apart; otherwise what differs."""
-    if now.title and earlier.title not in ("", now.title) and len(earlier.title) < 25:
-        return earlier.title
-    return change_text(now, earlier) or "earlier"
+    return telling_title(now.title, earlier.title) or change_text(now, earlier) or "earlier"
+
+
+def telling_title(now: str, earlier: str) -> str:
+    return earlier if now and earlier != now and len(earlier) < 25 else ""

@@ -12,6 +12,7 @@ from rlstudio.gui.chart import Line, Panel
 from rlstudio.gui.lab.document import LabDocument
 from rlstudio.gui.lab.errors_chart import ErrorsChart, curve_of
 from rlstudio.gui.lab.fit_plot import FitPlot
+from rlstudio.gui.naming import telling_title
 from rlstudio.gui.network.diagram import Diagram
 from rlstudio.gui.network.editing import activation_title, summary
 from rlstudio.gui.network.painting import Picture
@@ -107,7 +108,11 @@ class FitPage(QWidget):
         if not document.playing or time.perf_counter() > self._charted_at + CHART_SECONDS:
             self._charted_at = time.perf_counter()
             ghosts = [
-                (_name(each), {"training": curve_of(each.errors, 1)}) for each in document.ghosts
+                (
+                    telling_title(report.setup.title, each.setup.title) or _name(each),
+                    {"training": curve_of(each.errors, 1)},
+                )
+                for each in document.ghosts
             ]
             curves = {
                 "training": curve_of(report.errors, 1),

@@ -20,7 +20,7 @@ SCALES = {720: 1.35, 1080: 1.75, 2160: 3.5}
 """Of the type, by the height of a 16:9 screen."""
 ROOM_FOR_TWO_VIEWS = 1080
 """The width, at the usual size of type, that two views need beside a lesson."""
-KEYS = "→ or Page Down: on.   ← or Page Up: back.   V: views.   Esc: leave."
+KEYS = "→ goes on.   ← goes back.   Full stop steps.   V chooses views.   Esc leaves."
 _CHROME = ("panel.menu", "panel.benches", "workspace.*", "action.dark")
 
 
