@@ -2,12 +2,16 @@
 
 import numpy as np
 
+from rlstudio.errors import InputError
 from rlstudio.kernels.arrays import Doubles, Ints
 from rlstudio.kernels.part import Saved
 from rlstudio.learners.clock import CONVERGED, DIVERGED
 from rlstudio.learners.planning import Optimiser
-from rlstudio.worlds.exact import action_values, as_policy, exact_values, improved
-from rlstudio.worlds.limits import NoLimitError, leaving_policy
+from rlstudio.worlds.improvement import action_values, as_policy, improved
+from rlstudio.worlds.relaxation import Relaxation
+
+FACTOR_UP_TO = 1000
+"""States. For more, sweeps from the values of the policy before are faster than factors."""
 
 
 class PolicyIteration(Optimiser):
@@ -23,7 +27,9 @@ class PolicyIteration(Optimiser):
         actions = self._improved() if self.iterations else self.chosen
         try:
             values, self.is_restarted = self._evaluate(actions), False
-        except NoLimitError:
+        except InputError:  # these values have no limit
+            from rlstudio.worlds.limits import leaving_policy
+
             if self.has_no_limit():
                 self.clock.halt = DIVERGED
                 return
@@ -37,7 +43,15 @@ class PolicyIteration(Optimiser):
             self.clock.halt = CONVERGED
 
     def _evaluate(self, actions: Ints) -> Doubles:
-        return exact_values(self.table, self.discount, as_policy(self.table, actions))
+        table, discount, states = self.table, self.discount, np.arange(len(actions))
+        if len(actions) > FACTOR_UP_TO and discount < 1:
+            paid_for_ever = table.expected_reward[states, actions] / (1 - discount)
+            guess = self.worth[states, actions] if self.iterations else paid_for_ever
+            if (values := Relaxation(table, discount, actions).solve(guess)) is not None:
+                return values
+        from rlstudio.worlds.exact import exact_values  # SciPy is slow to import
+
+        return exact_values(table, discount, as_policy(table, actions))
 
     def _improved(self) -> Ints:
         worth = np.where(self.allowed, self.worth, -np.inf)
@@ -50,4 +64,4 @@ class PolicyIteration(Optimiser):
         return super().results() | {"replaced_endless_policy": self.is_restarted}
 
     def seconds_per_step(self) -> float:
-        return 1e-3 + 2e-6 * len(self.values)
+        return 1e-3 + 5e-7 * len(self.values)

@@ -7,17 +7,15 @@ from scipy import sparse
 from scipy.sparse import linalg
 
 from rlstudio.kernels.arrays import Doubles, Doubles2, Ints
+from rlstudio.worlds.improvement import action_values, as_policy, improved
 from rlstudio.worlds.limits import (
     NoLimitError,
     can_loop_for_pay,
-    free_loops,
     leaving_policy,
     recurrent_states,
 )
 from rlstudio.worlds.table import TransitionTable
 
-# An action replaces the present one only if it is better by this share of the largest value.
-ROUNDING = 1e-11
 ITERATE_ABOVE = 1000
 
 
@@ -53,34 +51,9 @@ def exact_values(
     return factors.solve(rewards) + 0.0
 
 
-def action_values(table: TransitionTable, discount: float, values: Doubles) -> Doubles2:
-    """Q[state, action], one step ahead of these state values. -inf where not allowed."""
-    ahead = np.bincount(table.pair, table.onward * values[table.next_state], table.allowed.size)
-    worth = table.expected_reward + discount * ahead.reshape(table.allowed.shape)
-    return np.where(table.allowed, worth, -np.inf)
-
-
 def optimal_actions(table: TransitionTable, discount: float) -> Ints:
     """A best action for each state. Unlike any tie of Q*, it gets there even at discount 1."""
     return _solve(table, discount)[0]
-
-
-def as_policy(table: TransitionTable, actions: Ints) -> Doubles2:
-    return (actions[:, None] == np.arange(len(table.action_names))) * 1.0
-
-
-def improved(table: TransitionTable, discount: float, actions: Ints, worth: Doubles2) -> Ints:
-    """Greedy in Q, keeping each action that ties, so that policy iteration cannot cycle."""
-    best = worth.max(axis=1)
-    margin = ROUNDING * np.abs(best[np.isfinite(best)]).max()
-    is_kept = worth[np.arange(len(actions)), actions] >= best - margin
-    greedy = np.where(is_kept, actions, worth.argmax(axis=1))
-    if discount < 1 or not is_kept.all() or best.min(initial=0, where=~table.terminal) >= 0:
-        return greedy
-    # Looping for nothing beats a costly way out, but looks like a tie from one step away.
-    free = free_loops(table)
-    should_loop = free.any(axis=1) & (best < -margin)
-    return np.where(should_loop, free.argmax(axis=1), greedy)
 
 
 def require_limit(table: TransitionTable) -> None:

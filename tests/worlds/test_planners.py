@@ -13,7 +13,8 @@ from rlstudio.engine.summary import summary
 from rlstudio.experiment.experiment import Experiment
 from rlstudio.experiment.validation import validate
 from rlstudio.storage.presets import preset_names, read_preset
-from rlstudio.worlds.exact import action_values, as_policy, exact_values, optimal_actions
+from rlstudio.worlds.exact import exact_values, optimal_actions
+from rlstudio.worlds.improvement import action_values, as_policy
 from rlstudio.worlds.limits import NoLimitError
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
