@@ -6,7 +6,7 @@ from pydantic import model_validator
 
 from rlstudio.errors import InputError
 from rlstudio.experiment.grid import MOST_REWARD, Cell, Grid
-from rlstudio.experiment.mdp import Transitions, action_names, start_names, state_names
+from rlstudio.experiment.mdp import Transitions, start_names
 from rlstudio.experiment.setting import MOST_STEPS, Section, plain, setting
 from rlstudio.experiment.validation import suggestion
 from rlstudio.experiment.worlds import ATARI, GYMNASIUM, WORLDS, WorldEntry
@@ -122,8 +122,8 @@ class Environment(Section):
         return self.name == other.name and self._shape() == other._shape()
 
     def _shape(self) -> Any:
-        if rows := self.transitions:
-            return state_names(rows), action_names(rows), {row[:2] for row in rows}
+        if self.transitions:
+            return self.transitions.shape
         return self.map and Grid.parse(self.map, self.cells).shape
 
     @model_validator(mode="before")

@@ -9,6 +9,7 @@ from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from rlstudio.errors import InputError
+from rlstudio.experiment.mdp import Mdp, rows_as_data
 from rlstudio.experiment.setting import About, Schedule, Section, about, plain
 from rlstudio.experiment.validation import S, all_keys, section_of, validate
 
@@ -43,7 +44,7 @@ def changed(experiment: S, changes: Changes) -> S:
 
     Another `environment.name` drops the settings of the world that was there.
     """
-    data = to_data(experiment)
+    data = _editable(experiment)
     world = data.get("environment", {}).get("name")
     if changes.get("environment.name", world) != world:
         data["environment"] = {}
@@ -87,14 +88,18 @@ def differences(old: Section, new: Section) -> list[Setting]:
         item
         for item in settings_of(new, relevant=False)
         if item.key in before
+        and item.value is not before[item.key]
         and item.value != before[item.key]
         and not (_is_group(item.value) and _is_group(before[item.key]))
     ]
 
 
 def changes_between(old: Section, new: Section) -> dict[str, Any]:
-    """Plain data that `changed` turns the one into the other with."""
-    return {item.key: to_jsonable_python(item.value) for item in differences(old, new)}
+    """Plain data that `changed` turns the one into the other with. An MDP's rows are shared."""
+    return {
+        key: value if isinstance(value, Mdp) else to_jsonable_python(value)
+        for key, _, value in differences(old, new)
+    }
 
 
 def structural_keys(old: Section, new: Section) -> list[str]:
@@ -108,6 +113,18 @@ def structural_keys(old: Section, new: Section) -> list[str]:
 
 def is_live_change(old: Section, new: Section) -> bool:
     return not structural_keys(old, new)
+
+
+def _editable(section: Section) -> dict[str, Any]:
+    """Like `to_data`, but an MDP's rows stay as they are, and so are not checked again."""
+    rows = getattr(getattr(section, "environment", None), "transitions", None)
+    if not rows:
+        return to_data(section)
+    data = section.model_dump(
+        mode="json", exclude_none=True, exclude={"environment": {"transitions"}}
+    )
+    data["environment"]["transitions"] = rows
+    return data
 
 
 def _is_group(value: Any) -> bool:
@@ -127,6 +144,8 @@ def _assign(root: type[Section], data: Any, key: str, value: Any) -> None:
             kind = section_of(kind.model_fields[place])
         if depth < len(steps):
             inner = data[place] if isinstance(data, list) else data.get(place)
+            if isinstance(inner, Mdp):
+                inner = rows_as_data(inner)
             if isinstance(inner, str) and "kind" in kind.model_fields:
                 inner = {"kind": inner}
             data[place] = data = inner if isinstance(inner, dict | list) else {}

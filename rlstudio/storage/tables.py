@@ -28,17 +28,22 @@ def use_decimal_points(
     separator: str,
     columns: Collection[str],
     fractions: Collection[str] = (),
+    others: Iterable[str] = (),
 ) -> None:
     """Rewrite these columns' numbers in place. 1,000 and 1.000 are read as the other numbers show,
-    and refused if none does. Columns of `fractions` never hold thousands.
+    and refused if none does. Columns of `fractions` never hold thousands. `others` are more
+    numbers of the same table.
     """
     places = [(n, row, name) for n, row in rows.items() for name in columns if name in row]
     texts = {row[name] for _, row, name in places}
-    unclear = {text for text in texts if any(form.fullmatch(text) for form in _GROUPED.values())}
+    if unclear := set(filter(_is_unclear, texts)):
+        texts.update(text for text in set(others) if not _is_unclear(text))
     marks = {max(".,", key=text.rfind) for text in texts - unclear if "." in text or "," in text}
     marks = marks or ({"."} if separator == "," else set())
+    rewritten = {text for text in texts if "," in text or text.count(".") > 1} | unclear
     for number, row, name in places:
-        text = row[name]
+        if (text := row[name]) not in rewritten:
+            continue
         decimal = max(".,", key=text.rfind)
         if text in unclear and name not in fractions:
             if len(marks) != 1:
@@ -50,3 +55,7 @@ def use_decimal_points(
         if _GROUPED[thousands].fullmatch(whole):
             text = whole.replace(thousands, "") + mark + fraction
         row[name] = text.replace(decimal, ".")
+
+
+def _is_unclear(text: str) -> bool:
+    return any(form.fullmatch(text) for form in _GROUPED.values())

@@ -6,11 +6,11 @@ from typing import Any
 from rlstudio.errors import InputError
 from rlstudio.experiment.mdp import (
     COLUMNS,
-    MOST_ROWS,
     NEEDED_COLUMNS,
-    Transition,
+    Mdp,
     checked_rows,
     column_named,
+    require_few_rows,
 )
 from rlstudio.experiment.setting import plain
 from rlstudio.storage.files import read_text
@@ -18,11 +18,11 @@ from rlstudio.storage.tables import SEPARATORS, split_rows, use_decimal_points
 
 KEY = "environment.transitions"
 NUMBER_COLUMNS = COLUMNS[3:]
-HEADER_WITHIN = 50
+HEADER_WITHIN, HEADER_CHARACTERS = 50, 2**20
 
 
-def read_transitions(text: str) -> list[Transition]:
-    return list(checked_rows(read_cells(text)))
+def read_transitions(text: str) -> Mdp:
+    return checked_rows(read_cells(text))
 
 
 def read_cells(text: str) -> dict[int, dict[str, str]]:
@@ -39,13 +39,14 @@ def read_cells(text: str) -> dict[int, dict[str, str]]:
             reason = f"row {number} has more than {len(header)} cells"
             raise InputError(f"{reason}; put quotes round any that holds a {separator!r}")
         rows[number] = {name: x for name, x in zip(header, cells, strict=False) if name and x}
-    if not 0 < len(rows) <= MOST_ROWS:
-        raise InputError(f"an MDP has 1 to {MOST_ROWS:,} rows, and this has {len(rows):,}")
+        require_few_rows(len(rows))
+    if not rows:
+        raise InputError("there are no rows under the header")
     use_decimal_points(rows, separator, NUMBER_COLUMNS, fractions=["probability"])
     return rows
 
 
-def read_transitions_file(path: Path) -> list[Transition]:
+def read_transitions_file(path: Path) -> Mdp:
     text = read_text(path)
     try:
         return read_transitions(text)
@@ -72,7 +73,7 @@ def inline_transitions(data: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 def _find_header(text: str) -> tuple[str, int, list[str | None]]:
     """The separator, the header's line, and each column's name. A paste may have no header."""
-    top = "\n".join(text.splitlines()[:HEADER_WITHIN])
+    top = "\n".join(text[:HEADER_CHARACTERS].splitlines()[:HEADER_WITHIN])
     lines = [
         (mark, number, cells) for mark in SEPARATORS for number, cells in split_rows(top, mark)
     ]

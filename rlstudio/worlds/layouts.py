@@ -19,7 +19,7 @@ class _Dynamics:
         self.key = environment.name, environment.transitions, rest
 
     def __hash__(self) -> int:
-        return hash(self.key)
+        return hash(self.key[::2])  # hashing the rows takes longer than comparing them
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Dynamics) and self.key == other.key

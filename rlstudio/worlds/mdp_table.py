@@ -3,26 +3,25 @@
 import numpy as np
 
 from rlstudio.experiment.environment import Environment
-from rlstudio.experiment.mdp import action_names, start_names, state_names
+from rlstudio.experiment.mdp import start_names
 from rlstudio.worlds.table import TransitionTable
 from rlstudio.worlds.world import Layout, table_layout
 
 
 def mdp_layout(environment: Environment) -> Layout:
     rows = environment.transitions
-    states = {name: index for index, name in enumerate(state_names(rows))}
-    actions = {name: index for index, name in enumerate(action_names(rows))}
-    acting = {row.state for row in rows}
+    states = rows.states
     starts = [states[name] for name in start_names(rows, environment.start)]
+    next_states = rows.numbers("next_state", states)
     table = TransitionTable.from_outcomes(
         tuple(states),
-        tuple(actions),
-        pair=[states[row.state] * len(actions) + actions[row.action] for row in rows],
-        next_state=[states[row.next_state] for row in rows],
-        probability=[row.probability for row in rows],
-        reward=[row.reward for row in rows],
-        noise=[row.noise for row in rows],
-        ends=[row.next_state not in acting for row in rows],
+        tuple(rows.actions),
+        pair=rows.pairs,
+        next_state=next_states,
+        probability=rows.column("probability"),
+        reward=rows.column("reward"),
+        noise=rows.column("noise"),
+        ends=next_states >= len(rows.acting),
         start=np.bincount(starts, minlength=len(states)),
         coordinates=np.arange(len(states)),
     )

@@ -76,7 +76,7 @@ def test_a_damaged_file_is_an_mdp_or_an_input_error(place, junk):
 
 def test_an_experiment_holds_its_rows_and_reads_only_its_own_folder(tmp_path):
     rows = read_experiment(EXAMPLES / "company.toml").environment.transitions
-    assert list(rows) == read_transitions(CLEAN)
+    assert rows == read_transitions(CLEAN)
     (tmp_path / "rows.csv").write_text(CLEAN)
     (tmp_path / "lab").mkdir()
     for name in ("../rows.csv", (tmp_path / "rows.csv").as_posix()):

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QHeaderView, QSplitter,
 
 from rlstudio.errors import InputError
 from rlstudio.experiment.environment import Environment
-from rlstudio.experiment.mdp import COLUMNS, checked_rows, start_names
+from rlstudio.experiment.mdp import COLUMNS, Transition, mdp_of, start_names, transition
 from rlstudio.gui.document import Document
 from rlstudio.gui.editors.draft import DraftEditor
 from rlstudio.gui.scenes.canvas import SceneCanvas
@@ -157,6 +157,8 @@ class MdpEditor(DraftEditor[Rows]):
         self.sheet.pasted.connect(self._paste_at_cursor)
         self.start.chosen.connect(self._set_start)
         self._starts_of: object = None
+        self._known: dict[Row, Transition] = {}
+        """What each row was read as."""
         self.follow()
 
     @classmethod
@@ -171,22 +173,19 @@ class MdpEditor(DraftEditor[Rows]):
             chance, reward, noise = (repr(float(x)).removesuffix(".0") for x in row[3:])
             return (*row[:3], chance, reward, noise if row.noise else "")
 
-        return tuple(map(texts, environment.transitions)) if environment.transitions else None
+        rows = tuple(map(texts, environment.transitions or ()))
+        self._known = dict(zip(rows, environment.transitions or (), strict=True))
+        return rows or None
 
     def changes(self, draft: Rows) -> dict[str, Any]:
-        cells = {
-            number: {name: text for name, text in zip(COLUMNS, row, strict=True) if text}
-            for number, row in enumerate(draft, 1)
-            if any(row)
-        }
-        if not cells:
+        typed = {number: row for number, row in enumerate(draft, 1) if any(row)}
+        if not typed:
             raise InputError("the table is empty; type a state, an action and where it leads")
-        use_decimal_points(cells, "\t", NUMBER_COLUMNS, fractions=["probability"])
-        rows, world = checked_rows(cells), self.document.experiment.environment
-        acting = {row.state for row in rows}
+        rows, world = mdp_of(self._read_rows(typed)), self.document.experiment.environment
+        acting = rows.acting
         starts = start_names(world.transitions, world.start)
         changes: dict[str, Any] = {"environment.transitions": rows}
-        if world.start is not None and not acting.issuperset(starts):
+        if world.start is not None and not acting.keys() >= set(starts):
             changes["environment.start"] = [name for name in starts if name in acting] or rows[
                 0
             ].state
@@ -200,10 +199,23 @@ class MdpEditor(DraftEditor[Rows]):
         world = self.document.experiment.environment
         if world.transitions and world is not self._starts_of:
             self._starts_of, starts = world, start_names(world.transitions, world.start)
-            names = list(dict.fromkeys(row.state for row in world.transitions))
+            names = list(world.transitions.acting)
             options = {name: name for name in [*names[:MOST_STARTS_OFFERED], starts[0]]}
             self.start.set_options(options | ({"": f"{len(starts)} states"} if starts[1:] else {}))
             self.start.set_value("" if starts[1:] else starts[0])
+
+    def _read_rows(self, typed: dict[int, Row]) -> dict[int, Transition]:
+        """Only new rows are read. The others show what the decimal mark is."""
+        known = self._known
+        cells = {
+            number: {name: text for name, text in zip(COLUMNS, row, strict=True) if text}
+            for number, row in typed.items()
+            if row not in known
+        }
+        others = (text for row in typed.values() for text in row[3:])
+        use_decimal_points(cells, "\t", NUMBER_COLUMNS, ["probability"], others)
+        known.update({typed[number]: transition(row, number) for number, row in cells.items()})
+        return {number: known[row] for number, row in typed.items()}
 
     def _set_start(self, name: str) -> None:
         if name:
