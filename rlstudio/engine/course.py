@@ -230,7 +230,8 @@ class Course:
         watch, self.paused_by = learner.watch, ""
         if watch:
             watch.fired = False
-        while clock.is_before(min(steps, NEVER), episodes, NEVER):
+        # No kernel is called but the loop: each lets go of the GIL, and then waits for the window.
+        while clock.steps < min(steps, NEVER) and clock.episodes < episodes and self._goes_on:
             if to_goal and self.is_solved:
                 return
             ahead = timeline.after(clock.steps)
@@ -247,7 +248,7 @@ class Course:
             learner.advance(*limits)
             step = clock.steps
             timeline.current.furthest = max(timeline.furthest, step)
-            if clock.count(unit) >= due and clock.halt != DIVERGED:
+            if self._count(unit) >= due and clock.halt != DIVERGED:
                 self._record_evaluation(ahead)
             for edit in timeline.edits_at(step):
                 if edit.changes:
@@ -272,12 +273,19 @@ class Course:
             self.timeline.fork(stored.step)
             self._take_checkpoint()
 
+    @property
+    def _goes_on(self) -> bool:
+        return self.clock.halt == RUNNING
+
+    def _count(self, unit: int) -> int:
+        return (self.clock.steps, self.clock.episodes, self.clock.updates)[unit]
+
     def _next_evaluation(self) -> tuple[int, int]:
         settings = self.experiment.evaluation
         if settings is None:
             return 0, NEVER
         unit = UNITS[settings.unit]
-        return unit, (self.clock.count(unit) // settings.every + 1) * settings.every
+        return unit, (self._count(unit) // settings.every + 1) * settings.every
 
     def _record_evaluation(self, ahead: Checkpoint | None) -> None:
         agent = self.learner.agent

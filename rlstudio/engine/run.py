@@ -145,8 +145,6 @@ class Run(Course):
 
     def compile(self) -> None:
         """Have ready the kernels that would otherwise compile in the middle of training."""
-        self.clock.is_before(0, 0, 0)
-        self.clock.count(0)
         if self.experiment.evaluation:
             self.player.play(self.agent, 0)
             Series(2).close(self.clock)
@@ -193,6 +191,8 @@ class Run(Course):
             best_ever_step=self._best_ever_step(),
             history_bytes=self.timeline.size,
             paused_by=self.paused_by,
+            needs_python=not world._methods["step"].is_compiled
+            or self.agent.model.backend != "compiled",
         )
 
     def _best_ever_step(self) -> int | None:

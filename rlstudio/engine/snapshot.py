@@ -64,6 +64,8 @@ class Snapshot:
     history_bytes: int
     paused_by: str
     """The condition that stopped the run on this step, in words, or nothing."""
+    needs_python: bool
+    """Each step runs Python code, of the world or of the model."""
 
 
 class Curve(NamedTuple):

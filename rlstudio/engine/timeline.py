@@ -4,6 +4,7 @@ import bisect
 import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +34,14 @@ class Future:
     curves: dict[str, Curve] = field(default_factory=dict)
     experiment: Experiment | None = None
     """These two are as they were when the run last left the end of this future."""
+
+    def edits_before(self, step: int) -> int:
+        return bisect.bisect_left(self.edits, step, key=lambda edit: edit.step)
+
+    def edits_at(self, step: int) -> list[Edit]:
+        if not self.edits:
+            return []
+        return self.edits[self.edits_before(step) : self.edits_before(step + 1)]
 
 
 class Timeline:
@@ -75,12 +84,16 @@ class Timeline:
                 yield edit.step, experiment
 
     def experiment_at(self, step: int) -> Experiment:
-        return [*itertools.takewhile(lambda since: since[0] <= step, self.experiments())][-1][1]
+        """Only the latest change of each setting counts, so they are made together."""
+        latest: dict[str, Any] = {}
+        for edit in self.edits[: self.current.edits_before(step + 1)]:
+            for key, value in edit.changes.items():
+                latest.pop(key, None)  # a section and its members change in their order
+                latest[key] = value
+        return changed(self.initial, latest) if latest else self.initial
 
     def edits_at(self, step: int) -> list[Edit]:
-        if not self.edits:
-            return []
-        return self.edits[self._edits_before(step) : self._edits_before(step + 1)]
+        return self.current.edits_at(step)
 
     def before(self, step: int) -> Checkpoint | None:
         """The latest checkpoint at or before the step. Step 0 needs none: it is built again."""
@@ -100,7 +113,9 @@ class Timeline:
     def next_edit(self, step: int) -> int:
         edits = self.edits
         return (
-            edits[self._edits_before(step + 1)].step if edits and edits[-1].step > step else NEVER
+            edits[self.current.edits_before(step + 1)].step
+            if edits and edits[-1].step > step
+            else NEVER
         )
 
     def fork(self, step: int) -> None:
@@ -150,7 +165,7 @@ class Timeline:
                 future.fork,
                 future.furthest,
                 future is self.current,
-                {k: v for e in future.edits if e.step == future.fork for k, v in e.changes.items()},
+                {k: v for e in future.edits_at(future.fork) for k, v in e.changes.items()},
                 future.curves,
                 future.experiment or self.initial,
             )
@@ -173,6 +188,3 @@ class Timeline:
 
     def _checkpoints_until(self, step: int) -> int:
         return bisect.bisect_right(self.current.checkpoints, step, key=lambda each: each.step)
-
-    def _edits_before(self, step: int) -> int:
-        return bisect.bisect_left(self.edits, step, key=lambda edit: edit.step)

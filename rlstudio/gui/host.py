@@ -18,6 +18,8 @@ from rlstudio.gui.widgets.choices import Segmented
 
 SHARE_OF_TIME = 0.2
 """What one view may take of the window's thread."""
+SHARE_BESIDE_PYTHON = 0.012
+"""Likewise off the stage at Max, if the run needs the GIL and so stands still meanwhile."""
 
 
 class ViewHost(Card):
@@ -125,8 +127,14 @@ class ViewHost(Card):
         elif not self.document.playing:
             self.flush()
         elif self.view and not self._feeding.isActive():
-            gap = max(1 / self.view.most_per_second - 0.012, min(self._cost / SHARE_OF_TIME, 1))
+            gap = max(1 / self.view.most_per_second - 0.012, min(self._cost / self._share, 1))
             self._feeding.start(max(0, int(1000 * (self._fed_at + gap - time.perf_counter()))))
+
+    @property
+    def _share(self) -> float:
+        snapshot, place = self.document.snapshot, registry.VIEWS[self.tabs.value].place
+        competes = snapshot and snapshot.needs_python and self.document.speed is None
+        return SHARE_BESIDE_PYTHON if competes and place != "stage" else SHARE_OF_TIME
 
     def _feed(self) -> None:
         # One view a turn of the event loop: input gets in between, and each is timed alone.

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from rlstudio.engine.snapshot import Snapshot
 
 CURVE_SECONDS = 0.1
+SNAPSHOT_SHARE = 0.08
 Advance = Callable[["Run", int], bool]
 """Takes up to that many steps, and says whether there is more to do."""
 
@@ -54,7 +55,7 @@ class Worker(QThread):
         self.driver: tuple[Advance, Job] | None = None
         """While playing: how to advance, and the job that is finished when that stops."""
         self._is_stale = False
-        self._curves_due = 0.0
+        self._curves_due = self._snapshot_due = self._snapshot_took = 0.0
 
     def run(self) -> None:
         with contextlib.suppress(Abandoned):
@@ -109,7 +110,8 @@ class Worker(QThread):
                 self.pacer.took(steps, time.perf_counter() - started)
                 self._is_stale = True
             is_slow = self.pacer.rest() > CURVE_SECONDS / 4
-            if self._is_stale and (self.frame_wanted or is_slow):
+            is_wanted = is_slow or (self.frame_wanted and started >= self._snapshot_due)
+            if self._is_stale and is_wanted:
                 self._publish(with_curves=is_slow or started >= self._curves_due)
         except Exception as error:
             failure = error
@@ -128,4 +130,8 @@ class Worker(QThread):
         else:
             curves = self.frame.curves
         self.frame_wanted = self._is_stale = False
+        started = time.perf_counter()
         self.frame = Frame(self.keeper, run.snapshot(), curves)
+        # A snapshot copies the model, so a very large one is shown less often.
+        took = min(time.perf_counter() - started, self._snapshot_took * 2 + 1e-3)  # not a hold-up
+        self._snapshot_due, self._snapshot_took = started + took / SNAPSHOT_SHARE, took
