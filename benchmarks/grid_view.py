@@ -4,13 +4,12 @@ Without a display, run it under `xvfb-run -a -s "-screen 0 1440x900x24"`.
 """
 
 import argparse
-import os
-import tempfile
 import time
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from measure import private_folders
 from PySide6.QtCore import QPoint, QPointF, QSize, Qt
 from PySide6.QtTest import QTest
 
@@ -105,8 +104,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sides", type=int, nargs="+", default=[100, 500])
     args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.update({f"RLSTUDIO_{kind}_DIR": f"{home}/{kind}" for kind in ("CONFIG", "DATA")})
+    with private_folders():
         application()
         apply_theme("light")
         for side in args.sides:

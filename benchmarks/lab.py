@@ -2,12 +2,12 @@
 
 import argparse
 import os
-import tempfile
 import time
 from collections.abc import Callable
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
+from measure import private_folders
 from PySide6.QtWidgets import QApplication
 
 from rlstudio.experiment.keys import changed
@@ -75,8 +75,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
     count = parser.parse_args().seeds
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ.update(RLSTUDIO_CONFIG_DIR=folder, RLSTUDIO_DATA_DIR=folder)
+    with private_folders():
         app = QApplication([])
         apply_theme("light")
         views()

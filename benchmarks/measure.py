@@ -1,10 +1,13 @@
 """What the benchmarks share: one pinned core, the peers' figures, and the command line's."""
 
 import argparse
+import contextlib
 import json
 import os
 import subprocess
 import sys
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +28,16 @@ def pin_to_one_core() -> None:
     """This process and its children. Only Linux can."""
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+
+
+@contextlib.contextmanager
+def private_folders() -> Iterator[None]:
+    """Leave the user's preferences, autosaves and studies alone."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
+        os.environ.update({f"RLSTUDIO_{kind}_DIR": f"{home}/{kind}" for kind in ("CONFIG", "DATA")})
+        for kind in ("CONFIG", "DATA"):
+            Path(home, kind).mkdir()
+        yield
 
 
 def peer_speed(args: argparse.Namespace, *words: object) -> float:

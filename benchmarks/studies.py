@@ -9,12 +9,11 @@ import os
 import socket
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
 import psutil
-from measure import ROOT, command_result
+from measure import ROOT, command_result, private_folders
 from window import Watch
 
 RLSTUDIO = [sys.executable, "-m", "rlstudio"]
@@ -100,7 +99,6 @@ if __name__ == "__main__":
     )
     parser.add_argument("--script-python", default=sys.executable, help="one without RL Studio")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
-        os.environ.update(RLSTUDIO_DATA_DIR=home, RLSTUDIO_CONFIG_DIR=home)
+    with private_folders():
         for name in arguments.parts or list(PARTS)[:-1]:
             PARTS[name](arguments)

@@ -11,6 +11,7 @@ from rlstudio.learners.agent import Agent
 from rlstudio.learners.temporal_difference import Replaying
 from rlstudio.models.inspection import LayerHealth, Response, affordable_examples, layer_health
 from rlstudio.models.layered import Network
+from rlstudio.worlds.names import state_name
 from rlstudio.worlds.world import Layout
 
 _FEWEST_REMEMBERED = 16
@@ -81,7 +82,7 @@ def _states(layout: Layout, most: int) -> np.ndarray:
 def _to_states(layout: Layout, states: np.ndarray, values: np.ndarray, now: int) -> Response:
     table = layout.table
     best = states[np.argsort(-values, kind="stable")[:3]]
-    note = "Highest in " + " · ".join(table.state_names[s] if table else str(s) for s in best)
+    note = "Highest in " + " · ".join(state_name(layout, state) for state in best)
     if table and layout.dimension_names == ("row", "column") and layout.states <= _MOST_STATES:
         rows, columns = table.coordinates.astype(int).T
         grid = np.zeros((rows.max() + 1, columns.max() + 1))

@@ -7,6 +7,7 @@ import numpy as np
 
 from rlstudio.engine.diagnosis import findings
 from rlstudio.engine.run import Run
+from rlstudio.worlds.names import state_name
 
 
 def summary(run: Run) -> dict[str, Any]:
@@ -37,8 +38,7 @@ def summary(run: Run) -> dict[str, Any]:
 
 def _values_and_policy(run: Run) -> dict[str, Any]:
     layout = run.layout
-    numbers = range(layout.first_state, layout.first_state + layout.states)
-    names = layout.table.state_names if layout.table else [str(number) for number in numbers]
+    names = [state_name(layout, state) for state in range(layout.states)]
     assessment = run.agent.assess(np.arange(layout.states)[:, None])
     shown = np.flatnonzero(~layout.table.walls) if layout.table else range(layout.states)
     actions = np.array(layout.action_names, object)

@@ -53,8 +53,7 @@ def truth_of(experiment: Experiment, layout: Layout) -> Truth | None:
     if table is None or not has_truth(layout):
         return None
     is_given = "policy" in rule.uses
-    everywhere = rule.family == "planning" or learner.rule == "expected-sweeps"
-    everywhere |= "exploring_starts" in rule.uses and learner.exploring_starts
+    everywhere = rule.sweeps or ("exploring_starts" in rule.uses and learner.exploring_starts)
     key = (id(table), learner.discount, is_given and repr(learner.policy), everywhere)
     if (known := _solved.get(key)) is None:
         if len(_solved) >= _MOST_KEPT:

@@ -14,6 +14,11 @@ class RuleEntry(NamedTuple):
     """The optional sections and settings that the rule reads. Besides those, `states` says that
     it needs a finite world, and `sweeps` that each of its steps goes over all states."""
 
+    @property
+    def sweeps(self) -> bool:
+        """Whether a step goes over all states, so that nothing acts and there are no episodes."""
+        return self.family == "planning" or "sweeps" in self.uses
+
 
 def _rule(title: str, family: Family, builder: str, uses: str = "") -> RuleEntry:
     return RuleEntry(title, family, f"rlstudio.learners.{builder}", frozenset(uses.split()))

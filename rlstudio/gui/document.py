@@ -26,6 +26,9 @@ RUNS_IN_MEMORY = 2
 MOST_GHOSTS = 3
 
 
+RunVersion = Version[Experiment, Keeper]
+
+
 class Ghost(NamedTuple):
     experiment: Experiment
     curves: Any
@@ -42,7 +45,7 @@ class Document(Transport):
         """Raises InputError for a source that cannot be read."""
         first = self._version_of(source)
         super().__init__(parent)
-        self.history = History()
+        self.history: History[Experiment, Keeper] = History()
         self.restrictions = Restrictions(self)
         self.errors: dict[str, str] = {}
         """Why the last edit was refused, by dotted key."""
@@ -88,9 +91,7 @@ class Document(Transport):
         Edits in quick succession with the same `gesture` are one step to undo.
         """
         try:
-            for key in changes:
-                if self.restrictions.is_locked(f"setting.{key}"):
-                    raise InputError("this is locked on this page", key)
+            self.restrictions.require_unlocked(changes)
             edited = keys.changed(self.experiment, changes)
         except InputError as error:
             self.set_errors({error.key or next(iter(changes)): error.reason})
@@ -170,11 +171,11 @@ class Document(Transport):
             self._parking.cleanup()
 
     @property
-    def _version(self) -> Version:
+    def _version(self) -> RunVersion:
         return self.history.done[-1]
 
     @staticmethod
-    def _version_of(source: str | Experiment) -> Version:
+    def _version_of(source: str | Experiment) -> RunVersion:
         if isinstance(source, Experiment):
             return Version(source, Keeper(fresh(source)), "Open")
         experiment = read_source(source)
@@ -194,7 +195,7 @@ class Document(Transport):
         self.set_errors({})
         self._show()
 
-    def _push(self, version: Version) -> None:
+    def _push(self, version: RunVersion) -> None:
         now = self.snapshot
         if now and version.keeper is self._shown and now.steps < now.furthest:
             future = [each.is_current for each in now.futures].index(True)
@@ -233,7 +234,7 @@ class Document(Transport):
         self.experiment_changed.emit()
         self.state_changed.emit()
 
-    def _refuse(self, version: Version, error: Exception, *, with_run: bool) -> None:
+    def _refuse(self, version: RunVersion, error: Exception, *, with_run: bool) -> None:
         if any(each.keeper is not version.keeper for each in self.history.done) or not with_run:
             was_current = self._version
             self.history.drop(version, with_run=with_run)

@@ -2,17 +2,24 @@
 
 import time
 from dataclasses import dataclass, field
-
-from rlstudio.experiment.experiment import Experiment
-from rlstudio.gui.keeper import Keeper
+from typing import Generic, Protocol, TypeVar
 
 MERGE_SECONDS = 1.0
 
 
+class Progressing(Protocol):
+    steps: int
+
+
+Settings = TypeVar("Settings")
+Kept = TypeVar("Kept", bound=Progressing)
+"""What holds a run, or one of the Lab's benches."""
+
+
 @dataclass(eq=False)
-class Version:
-    experiment: Experiment
-    keeper: Keeper
+class Version(Generic[Settings, Kept]):
+    experiment: Settings
+    keeper: Kept
     action: str
     """What led here, as Undo names it."""
     gesture: str = ""
@@ -22,14 +29,14 @@ class Version:
     made_at: float = field(default_factory=time.monotonic)
 
 
-class History:
+class History(Generic[Settings, Kept]):
     """An action after Undo discards nothing: what was undone stays one step back."""
 
     def __init__(self) -> None:
-        self.done: list[Version] = []
-        self.undone: list[Version] = []
+        self.done: list[Version[Settings, Kept]] = []
+        self.undone: list[Version[Settings, Kept]] = []
 
-    def push(self, version: Version) -> None:
+    def push(self, version: Version[Settings, Kept]) -> None:
         if self.done:
             last = self.done[-1]
             is_quick = version.made_at - last.made_at < MERGE_SECONDS
@@ -48,7 +55,7 @@ class History:
     def redo(self) -> None:
         self.done.append(self.undone.pop())
 
-    def drop(self, version: Version, *, with_run: bool) -> None:
+    def drop(self, version: Version[Settings, Kept], *, with_run: bool) -> None:
         """Forget a version that the engine refused; `with_run`, all that share its run."""
         for versions in (self.done, self.undone):
             versions[:] = [
@@ -57,19 +64,19 @@ class History:
                 if each is not version and not (with_run and each.keeper is version.keeper)
             ]
 
-    def last_of_each_run(self) -> list[Version]:
+    def last_of_each_run(self) -> list[Version[Settings, Kept]]:
         """Newest first."""
-        seen: dict[Keeper, Version] = {}
+        seen: dict[Kept, Version[Settings, Kept]] = {}
         for version in reversed(self.done):
             seen.setdefault(version.keeper, version)
         return list(seen.values())
 
-    def far_runs(self, near: int) -> set[Keeper]:
+    def far_runs(self, near: int) -> set[Kept]:
         """All but the `near` latest runs, and the one that Redo would show."""
         kept = [each.keeper for each in self.last_of_each_run()[:near] + self.undone[-1:]]
         return {each.keeper for each in self.done + self.undone}.difference(kept)
 
-    def _undone_runs(self) -> list[Version]:
+    def _undone_runs(self) -> list[Version[Settings, Kept]]:
         kept = {version.keeper for version in self.done}
         lost = {each.keeper: each for each in reversed(self.undone) if each.keeper not in kept}
         return [version for version in lost.values() if version.keeper.steps]

@@ -37,7 +37,7 @@ def experiment_title(experiment: Experiment) -> str:
 
 def counts_sweeps(experiment: Experiment) -> bool:
     """Whether a step is a sweep over all states, so that there are no episodes."""
-    return experiment.rule.family == "planning" or "sweeps" in experiment.rule.uses
+    return experiment.rule.sweeps
 
 
 def value_text(value: Any) -> str:

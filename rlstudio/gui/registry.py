@@ -40,7 +40,7 @@ VIEWS: dict[str, ViewEntry] = {
     # The side panel.
     "network": ViewEntry("side", "network.views:NetworkView"),
     "values": ViewEntry("side", "values.view:ValuesView"),
-    "vision": ViewEntry("side", "network.views:VisionView"),
+    "vision": ViewEntry("side", "network.vision:VisionView"),
     "replay": ViewEntry("side", "network.replay:ReplayView"),
     "sources": ViewEntry("side", "glass.sources:SourcesView"),
     "spread": ViewEntry("side", "glass.spread:SpreadView"),

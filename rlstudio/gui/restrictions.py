@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from PySide6.QtCore import QObject, Signal
 
+from rlstudio.errors import InputError
 from rlstudio.lessons.patterns import covers
 
 
@@ -27,3 +28,8 @@ class Restrictions(QObject):
 
     def is_locked(self, name: str) -> bool:
         return covers(self.locked, name)
+
+    def require_unlocked(self, keys: Iterable[str]) -> None:
+        for key in keys:
+            if self.is_locked(f"setting.{key}"):
+                raise InputError("this is locked on this page", key)

@@ -20,6 +20,13 @@ TYPE_SIZES = {"caption": 11, "small": 12, "body": 13, "heading": 15, "title": 20
 _VIRIDIS = ("#440154", "#443983", "#31688e", "#21918c", "#35b779", "#90d743", "#fde725")
 
 
+def typeface(pixels: int, bold: bool = False, italic: bool = False) -> QFont:
+    font = QFont(FONT_FAMILY, italic=italic)
+    font.setPixelSize(max(pixels, 1))
+    font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    return font
+
+
 @dataclass(frozen=True)
 class Theme:
     name: str
@@ -52,10 +59,7 @@ class Theme:
         return round(size * self.scale)
 
     def font(self, size: str = "body", *, bold: bool = False) -> QFont:
-        font = QFont(FONT_FAMILY)
-        font.setPixelSize(self.px(TYPE_SIZES[size]))
-        font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
-        return font
+        return typeface(self.px(TYPE_SIZES[size]), bold)
 
     def color(self, token: str | int, alpha: float = 1.0) -> QColor:
         """A token by its name, or a series colour by its number."""

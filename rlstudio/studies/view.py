@@ -80,7 +80,7 @@ class View(Section):
     def resolved(self, experiment: Experiment) -> "View":
         """With `auto` replaced by what suits this experiment."""
         family = experiment.rule.family
-        acts = family != "planning" and experiment.learner.rule != "expected-sweeps"
+        acts = not experiment.rule.sweeps
         y = "return" if acts else "value"
         if experiment.evaluation and experiment.evaluation.goal is not None:
             y = "greedy_return"  # the measure that such runs stop on

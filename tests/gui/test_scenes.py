@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, QSize, Qt
@@ -9,6 +11,7 @@ from rlstudio.gui.scenes.marks import Marks
 from rlstudio.gui.scenes.picture import Highlight, Overlay, Picture
 from rlstudio.gui.scenes.scene import make_scene
 from rlstudio.gui.theme import THEMES, apply_theme
+from rlstudio.gui.values.table import ValueTable
 
 SIZE = QSize(560, 300)
 LEFT = Qt.MouseButton.LeftButton
@@ -256,3 +259,10 @@ def test_a_world_that_cannot_draw_itself_says_why_and_still_trains(
     window.document.step(10)
     window.settle()
     assert window.document.snapshot.episodes == 10
+
+
+def test_the_value_table_numbers_states_as_gymnasium_does(document, qtbot):
+    layout = replace(document.snapshot.layout, table=None, first_state=10)
+    qtbot.addWidget(table := ValueTable())
+    table.show_snapshot(replace(document.snapshot, layout=layout))
+    assert [table.rows.index(row, 0).data() for row in (0, 47)] == ["10", "57"]

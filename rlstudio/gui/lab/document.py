@@ -56,7 +56,8 @@ class LabDocument(QObject):
 
     def __init__(self, restrictions: Restrictions, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self.restrictions, self.history = restrictions, History()
+        self.restrictions = restrictions
+        self.history: History[LabSetup, Held] = History()
         self.snapshot: Any = None
         self.errors: dict[str, str] = {}
         self.playing = False
@@ -71,11 +72,11 @@ class LabDocument(QObject):
 
     @property
     def experiment(self) -> LabSetup:
-        return self.history.done[-1].experiment  # type: ignore[return-value]
+        return self.history.done[-1].experiment
 
     @property
     def held(self) -> Held:
-        return self.history.done[-1].keeper  # type: ignore[return-value]
+        return self.history.done[-1].keeper
 
     @property
     def preparing(self) -> bool:
@@ -99,18 +100,16 @@ class LabDocument(QObject):
     def show_bench(self, name: str) -> None:
         """Go back to this bench as it was left, or to its opening example."""
         for version in reversed(self.history.done):
-            if version.experiment.bench == name:  # type: ignore[attr-defined]
+            if version.experiment.bench == name:
                 self.pause()
-                self._push(version.experiment, version.keeper, "Bench")  # type: ignore[arg-type]
+                self._push(version.experiment, version.keeper, "Bench")
                 return
         self.open(OPENING_EXAMPLES[name])
 
     def edit(self, changes: keys.Changes, *, gesture: str = "") -> bool:
         old = self.experiment
         try:
-            for key in changes:
-                if self.restrictions.is_locked(f"setting.{key}"):
-                    raise InputError("this is locked on this page", key)
+            self.restrictions.require_unlocked(changes)
             new = old.changed(changes)
         except InputError as error:
             self.set_errors({error.key or next(iter(changes)): error.reason})
@@ -182,10 +181,10 @@ class LabDocument(QObject):
         self._jobs.clear()
 
     def _all_held(self) -> list[Held]:
-        return [version.keeper for version in self.history.last_of_each_run()]  # type: ignore[misc]
+        return [version.keeper for version in self.history.last_of_each_run()]
 
     def _push(self, setup: LabSetup, held: Held, action: str, gesture: str = "") -> None:
-        self.history.push(Version(setup, held, action, gesture))  # type: ignore[arg-type]
+        self.history.push(Version(setup, held, action, gesture))
         for old in self._all_held()[BENCHES_IN_MEMORY:]:
             old.bench, old.report, old.steps = None, None, 0
         self._show()

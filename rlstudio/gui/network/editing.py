@@ -5,10 +5,11 @@ from typing import Any
 from rlstudio.experiment.architecture import Architecture
 from rlstudio.experiment.keys import to_data
 from rlstudio.experiment.model import Layer
+from rlstudio.gui.form.shape import shape_of
 from rlstudio.gui.naming import word_title
 
 KEY = "model.layers"
-MOST_UNITS = 8192
+MOST_UNITS = int(shape_of(Layer.model_fields["units"]).highest or 0)
 _SIZES = sorted({*range(1, 9), *(n * 2**k for n in (8, 12) for k in range(10)), MOST_UNITS})
 
 

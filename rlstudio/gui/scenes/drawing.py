@@ -10,7 +10,6 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import (
     QBrush,
     QColor,
-    QFont,
     QGradient,
     QImage,
     QLinearGradient,
@@ -21,7 +20,7 @@ from PySide6.QtGui import (
 )
 
 from rlstudio.gui.text import number
-from rlstudio.gui.theme import FONT_FAMILY, theme
+from rlstudio.gui.theme import theme, typeface
 
 NO_PEN = QPen(Qt.PenStyle.NoPen)
 CENTRE = Qt.AlignmentFlag.AlignCenter
@@ -98,7 +97,9 @@ def polygon(painter: QPainter, fill: Fill, *corners: tuple[float, float]) -> Non
     painter.drawPolygon(QPolygonF([QPointF(*corner) for corner in corners]))
 
 
-def around(centre: QPointF, width: float, height: float) -> QRectF:
+def around(centre: QPointF, width: float, height: float | None = None) -> QRectF:
+    """With no height, a square."""
+    height = width if height is None else height
     return QRectF(centre.x() - width / 2, centre.y() - height / 2, width, height)
 
 
@@ -125,12 +126,8 @@ def bow(start: QPointF, end: QPointF, bend: float = 0.0) -> QPainterPath:
     return path
 
 
-@lru_cache(maxsize=128)
-def font(pixels: int, bold: bool = False) -> QFont:
-    made = QFont(FONT_FAMILY)
-    made.setPixelSize(max(pixels, 1))
-    made.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
-    return made
+font = lru_cache(maxsize=128)(typeface)
+"""Shared, so not to be changed."""
 
 
 def write(

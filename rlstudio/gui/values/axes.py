@@ -48,13 +48,3 @@ def axes_of(layout: Layout) -> list[Axis]:
         elif not (axes and axes[-1].is_angle and axes[-1].column == column - 1):
             axes.append(Axis(name, float(layout.low[column]), float(layout.high[column]), column))
     return axes
-
-
-def ticks(low: float, high: float, most: float) -> list[float]:
-    """Round numbers in this range."""
-    rough = (high - low) / max(most, 2)
-    if not 0 < rough < math.inf:
-        return []
-    power = 10 ** math.floor(math.log10(rough))
-    step = next(power * times for times in (1, 2, 5, 10) if power * times >= rough)
-    return [step * at for at in range(math.ceil(low / step), math.floor(high / step) + 1)]

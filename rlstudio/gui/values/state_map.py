@@ -15,7 +15,8 @@ from rlstudio.gui.scenes.drawing import RIGHT, Still, around, disc, stroke, to_i
 from rlstudio.gui.scenes.shading import Scale, paint_key, paint_scale
 from rlstudio.gui.text import compact
 from rlstudio.gui.theme import XS, S, theme
-from rlstudio.gui.values.axes import Axis, axes_of, ticks
+from rlstudio.gui.ticks import ticks
+from rlstudio.gui.values.axes import Axis, axes_of
 from rlstudio.gui.widgets.basics import Label, Toggle, column, describe, row
 from rlstudio.gui.widgets.choices import Dropdown
 

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 from rlstudio.gui.scenes.drawing import LEFT, RIGHT
 from rlstudio.gui.text import number
 from rlstudio.gui.theme import theme
+from rlstudio.worlds.names import state_name
 
 if TYPE_CHECKING:
     from rlstudio.engine.snapshot import Snapshot
@@ -76,7 +77,7 @@ class ValueRows(QAbstractTableModel):
                 value, scores = 0.0, [-np.inf] * len(scores)
             texts = ["" if score == -np.inf else number(score) for score in scores]
             marked = [is_best and not all(best) for is_best in best]
-            name = table.state_names[state] if table else str(state)
+            name = state_name(self._snapshot.layout, state)
             rows.append([(name, False), (number(value), False), *zip(texts, marked, strict=True)])
         return rows
 

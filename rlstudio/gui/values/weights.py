@@ -14,7 +14,7 @@ from rlstudio.gui.scenes.drawing import RIGHT, around, box, brief, stroke, write
 from rlstudio.gui.scenes.shading import paint_key
 from rlstudio.gui.text import compact
 from rlstudio.gui.theme import XS, S, theme
-from rlstudio.gui.values.axes import ticks
+from rlstudio.gui.ticks import ticks
 
 if TYPE_CHECKING:
     from rlstudio.engine.snapshot import Snapshot

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFrame
 
 from rlstudio.gui.text import compact
 from rlstudio.gui.theme import theme, themes
+from rlstudio.gui.ticks import multiples, round_step
 
 
 def pen(token: str | int, width: float = 1, alpha: float = 1, *, dashed: bool = False) -> QPen:
@@ -32,12 +33,10 @@ class _Axis(pg.AxisItem):
         least = (high - low) * room / max(size, room)
         if not 0 < least < math.inf:
             return []
-        power = 10.0 ** math.floor(math.log10(least))
-        spacing = next(power * digit for digit in (1, 2, 5, 10, 20) if power * digit >= least)
+        spacing = round_step(least)
         if self.logMode and high - low >= 1:
             spacing = max(spacing, 1)
-        counts = range(math.ceil(low / spacing - 1e-9), math.floor(high / spacing + 1e-9) + 1)
-        return [(spacing, [count * spacing for count in counts])]
+        return [(spacing, multiples(spacing, low, high))]
 
     def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
         if self.logMode:

@@ -1,0 +1,86 @@
+"""The Vision tab: what a network makes of pixels."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rlstudio.experiment.architecture import shape_text
+from rlstudio.gui.document import Document
+from rlstudio.gui.network.drawing import image_of, relative
+from rlstudio.gui.network.sheet import MOST_TILES, Plate, Sheet, tiled
+from rlstudio.gui.network.views import (
+    network_of,
+)
+from rlstudio.gui.theme import XS, theme
+from rlstudio.gui.view import View
+from rlstudio.gui.widgets.basics import column, describe, row
+from rlstudio.gui.widgets.choices import Dropdown
+
+if TYPE_CHECKING:
+    from rlstudio.engine.snapshot import Snapshot
+
+
+class VisionView(View):
+    title = "Vision"
+    help = (
+        "What the network is given, the pixels that sway its best action most, and one "
+        "convolution's filters with what each finds in the picture."
+    )
+    most_per_second = 10
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.sheet, self.layer = Sheet("Saliency, filters and feature maps"), Dropdown({})
+        describe(self.layer, "Layer", "Whose filters and feature maps are shown.")
+        self.layer.chosen.connect(self._choose)
+        self._options: dict[str, str] = {}
+        layout = column(self.sheet, row(None, self.layer), spacing=XS)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+
+    @classmethod
+    def applies(cls, snapshot: Snapshot) -> bool:
+        network = network_of(snapshot)
+        return network is not None and bool(network.inputs.shape)
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        if not (network := network_of(snapshot)) or not network.inputs.shape:
+            return
+        plans = network.architecture.layers
+        options = {str(i): f"Layer {i + 1}" for i, plan in enumerate(plans) if len(plan.gives) > 1}
+        if options != self._options:
+            self._options = options
+            self.layer.set_options(options)
+        self.layer.setVisible(len(options) > 1)
+        frames = snapshot.observation.reshape(network.inputs.shape)
+        inside = network.look_inside(frames)
+        best = int(inside.layers[-1].outputs[0].argmax())
+        action = snapshot.layout.action_names[best]
+        saliency = relative(network.saliency(frames, best)[0].max(axis=0))
+        grey = frames[-1, :, :, None].repeat(3, axis=2)
+        index = int(self.layer.value or 0)
+        weights = network.named_arrays()[f"{plans[index].name}.weight"][:MOST_TILES]
+        # A first layer's filter is shown on the newest frame, and a deeper one's channels summed.
+        weights = weights[:, -1] if options and not index else weights
+        weights = weights.sum(axis=1) if index else weights
+        if not options:
+            weights = weights.reshape(-1, *frames.shape)[:, -1]
+        across = int(np.ceil(np.sqrt(len(weights))))
+        plates = [
+            Plate(f"Input · {shape_text(frames.shape)}", image_of(grey)),
+            Plate(
+                f"Saliency of {action}", image_of(0.75 * theme().sequential(saliency) + grey / 4)
+            ),
+            Plate("Filters" if options else "First weights", tiled(relative(weights), across)),
+        ]
+        if options:
+            maps = inside.layers[index].outputs[0, :MOST_TILES]
+            caption = f"Feature maps · {shape_text(plans[index].gives)}"
+            plates.append(Plate(caption, tiled(relative(maps), across)))
+        self.sheet.show_plates(plates)
+
+    def _choose(self) -> None:
+        if self.document.snapshot:
+            self.show_snapshot(self.document.snapshot)

@@ -1,0 +1,11 @@
+"""What a finite world's states are called."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # the window reads this module before numba is loaded
+    from rlstudio.worlds.world import Layout
+
+
+def state_name(layout: "Layout", state: int) -> str:
+    """Without a table, Gymnasium's own number for it."""
+    return layout.table.state_names[state] if layout.table else str(state + layout.first_state)
