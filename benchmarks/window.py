@@ -139,19 +139,40 @@ def soak(source: str, minutes: float) -> dict[str, Any]:
     document.edit({"steps": 10**12, "episodes": None} | _no_goal(document.experiment))
     document.set_speed(None)
     document.play()
+    frames: set[int] = set()
+    document.snapshot_changed.connect(lambda: frames.add(len(watch.paints)))
+    memory = psutil.Process().memory_info
+    watch.run_for(3)  # the views load
+    before = memory().rss / 1e6
+    costs, sizes, histories = [], [], []
     for tenth in range(1, 11):
-        began, busy = time.time(), time.thread_time()
+        for seen in (watch.beats, watch.paints, frames):
+            seen.clear()
+        began, busy, first = time.time(), time.thread_time(), document.snapshot.steps
         watch.run_for(minutes * 6)
-        share = (time.thread_time() - busy) / (time.time() - began)
-        figures[f"minute {minutes * tenth / 10:g}"] = (
-            f"step {document.snapshot.steps:,}, drawing takes {share:.0%} of a core, "
-            f"worst stall {watch.worst_stall(began)} ms, "
-            f"{psutil.Process().memory_info().rss // 10**6} MB"
+        seconds, steps = time.time() - began, document.snapshot.steps - first
+        costs.append(1000 * (time.thread_time() - busy) / max(len(frames), 1))
+        sizes.append(memory().rss / 1e6)
+        line = (
+            f"{steps / seconds:,.0f} steps/s, {len(frames) / seconds:.0f} frames/s, "
+            f"{costs[-1]:.1f} ms a frame, worst stall {watch.worst_stall(began)} ms, "
+            f"{sizes[-1]:.0f} MB"
         )
-        watch.beats.clear()
-        watch.paints.clear()
+        document.call(lambda run: (run.timeline.size, run.timeline.budget), histories.append)
+        watch.until(lambda count=tenth: len(histories) == count)
+        line += f" (history {histories[-1][0] / 1e6:.0f} MB)"
+        ended = "" if document.playing else f", STOPPED: {document.snapshot.status}"
+        figures[f"minute {minutes * tenth / 10:g}"] = line + ended
     window.close()
-    return figures
+    return figures | {
+        "frame time, last tenth against first": f"{costs[-1] / costs[0]:.2f}x",
+        "memory at the start, MB": round(before),
+        "most growth, MB": round(max(sizes) - before),
+        "budget for a run's history, MB": round(histories[-1][1] / 1e6),
+        "peak of the second half above that of the first, MB": round(
+            max(sizes[5:]) - max(sizes[:5])
+        ),
+    }
 
 
 def _no_goal(experiment: Any) -> dict[str, None]:
