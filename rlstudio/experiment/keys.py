@@ -1,10 +1,12 @@
 """Reads and changes settings by dotted key, such as `learner.discount`."""
 
 import copy
+import json
 import tomllib
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
@@ -75,7 +77,7 @@ def settings_of(experiment: Section, *, relevant: bool = True) -> Iterator[Setti
             item = Setting(prefix + name, field, getattr(section, name))
             if not relevant or item.about.when(experiment):
                 yield item
-                if _is_group(item.value):
+                if is_group(item.value):
                     yield from walk(item.value, f"{item.key}.")
 
     return walk(experiment, "")
@@ -90,7 +92,7 @@ def differences(old: Section, new: Section) -> list[Setting]:
         if item.key in before
         and item.value is not before[item.key]
         and item.value != before[item.key]
-        and not (_is_group(item.value) and _is_group(before[item.key]))
+        and not (is_group(item.value) and is_group(before[item.key]))
     ]
 
 
@@ -127,7 +129,8 @@ def _editable(section: Section) -> dict[str, Any]:
     return data
 
 
-def _is_group(value: Any) -> bool:
+def is_group(value: Any) -> bool:
+    """Whether this is a section of settings, and not the value of one."""
     return isinstance(value, Section) and not isinstance(value, Schedule)
 
 
@@ -160,3 +163,20 @@ def _assign(root: type[Section], data: Any, key: str, value: Any) -> None:
 def _is_known(root: type[Section], key: str) -> bool:
     named = ".".join(step for step in key.split(".") if not step.isdecimal())
     return plain(named) in map(plain, all_keys(root))
+
+
+def toml_text(value: Any) -> str:
+    """A value on one line, as `parse_value` reads it."""
+    if isinstance(value, BaseModel):
+        value = value.model_dump(mode="json", exclude_none=True, exclude_defaults=True)
+    if isinstance(value, dict):
+        pairs = (
+            f"{k if k.isidentifier() and k.isascii() else toml_text(k)} = {toml_text(v)}"
+            for k, v in value.items()
+        )
+        return f"{{{', '.join(pairs)}}}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(toml_text, value))}]"
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        value = int(value)
+    return json.dumps(value, ensure_ascii=False)

@@ -10,8 +10,8 @@ from pydantic_core import to_jsonable_python
 
 from rlstudio import __version__
 from rlstudio.errors import InputError
-from rlstudio.experiment.keys import settings_of, to_data
-from rlstudio.experiment.setting import Schedule, Section
+from rlstudio.experiment.keys import is_group, settings_of, to_data
+from rlstudio.experiment.setting import Section
 from rlstudio.exports.figures import figure_bytes
 from rlstudio.exports.templates import filled
 from rlstudio.storage.experiments import experiment_text
@@ -123,7 +123,7 @@ def _settings(analysis: Analysis) -> dict[str, list[tuple[str, str, str]]]:
         for item in settings_of(group.experiment):
             value: Any = item.value
             section = item.key.split(".")[0] if "." in item.key else ""
-            if isinstance(value, Section) and not isinstance(value, Schedule):
+            if is_group(value):
                 titles[item.key] = item.about.title
                 continue
             if item.key == "learner.learning_rate":

@@ -1,16 +1,14 @@
 """The values that a setting is given in a sweep: a list, a range, or random draws."""
 
-import json
 import math
 import re
 import zlib
 from typing import Any, NamedTuple
 
 import numpy as np
-from pydantic import BaseModel
 
 from rlstudio.errors import InputError
-from rlstudio.experiment.keys import parse_value
+from rlstudio.experiment.keys import parse_value, toml_text
 from rlstudio.experiment.setting import plain
 
 MOST_CONDITIONS = 10_000
@@ -99,20 +97,3 @@ def values_text(values: list[Any]) -> str:
 def _is_bare(value: Any) -> bool:
     is_word = isinstance(value, str) and re.fullmatch(r"[\w/-]+", value)
     return bool(is_word) and parse_value(value) in (value, None)
-
-
-def toml_text(value: Any) -> str:
-    """A value on one line, as `keys.parse_value` reads it."""
-    if isinstance(value, BaseModel):
-        value = value.model_dump(mode="json", exclude_none=True, exclude_defaults=True)
-    if isinstance(value, dict):
-        pairs = (
-            f"{k if k.isidentifier() and k.isascii() else toml_text(k)} = {toml_text(v)}"
-            for k, v in value.items()
-        )
-        return f"{{{', '.join(pairs)}}}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(toml_text, value))}]"
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-        value = int(value)
-    return json.dumps(value, ensure_ascii=False)

@@ -7,13 +7,13 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QSlider, QW
 import rlstudio
 from rlstudio.errors import InputError
 from rlstudio.experiment import keys
+from rlstudio.experiment.keys import toml_text
 from rlstudio.experiment.rules import RULES
 from rlstudio.experiment.setting import Schedule
 from rlstudio.experiment.worlds import WORLDS
 from rlstudio.gui.form.switching import MODEL, RULE, WORLD, switched, unavailable
 from rlstudio.gui.widgets.number import parse_number
 from rlstudio.storage.presets import preset_names, read_preset
-from rlstudio.studies.values import toml_text
 
 
 def editor(window, key):

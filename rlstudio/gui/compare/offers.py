@@ -5,7 +5,7 @@ from typing import Any
 from rlstudio.experiment import keys
 from rlstudio.experiment.environment import DRAWN_KEYS
 from rlstudio.experiment.experiment import Experiment
-from rlstudio.experiment.setting import Schedule, Section, words_of
+from rlstudio.experiment.setting import Schedule, words_of
 from rlstudio.studies.conditions import WITHOUT_EFFECT
 from rlstudio.studies.naming import find_key
 
@@ -30,7 +30,7 @@ def variable_settings(experiment: Experiment) -> dict[str, str]:
     for item in keys.settings_of(experiment):
         section, _, inner = item.key.partition(".")
         title = item.about.title
-        if isinstance(item.value, Section) and not isinstance(item.value, Schedule):
+        if keys.is_group(item.value):
             sections[item.key] = title
             if item.field.default is not None:
                 continue  # it has no off switch

@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import re
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QFileDialog, QHeaderView, QSplitter, QTableView
+from PySide6.QtWidgets import QApplication, QSplitter
 
 from rlstudio.errors import InputError
 from rlstudio.experiment.environment import Environment
 from rlstudio.experiment.mdp import COLUMNS, Transition, mdp_of, start_names, transition
+from rlstudio.gui.dialogs import TABLES, choose_file
 from rlstudio.gui.document import Document
 from rlstudio.gui.editors.draft import DraftEditor
+from rlstudio.gui.editors.sheet import Row, Rows, Sheet, written
 from rlstudio.gui.scenes.canvas import SceneCanvas
 from rlstudio.gui.scenes.picture import Picture
-from rlstudio.gui.theme import XS, theme
-from rlstudio.gui.values.table import Index, Role
+from rlstudio.gui.theme import XS
 from rlstudio.gui.widgets.basics import Button, Label, column, describe, row
 from rlstudio.gui.widgets.choices import Dropdown
 from rlstudio.storage.files import read_text
@@ -27,106 +25,7 @@ from rlstudio.storage.transitions import NUMBER_COLUMNS, read_cells
 
 if TYPE_CHECKING:
     from rlstudio.engine.snapshot import Snapshot
-
-Row = tuple[str, ...]
-Rows = tuple[Row, ...]
-"""The text of each cell, as it was typed."""
-HEADINGS = ("State", "Action", "Next", "Chance", "Reward", "Noise")
-BLANK: Row = ("",) * len(COLUMNS)
 MOST_STARTS_OFFERED = 500
-_ROOT = QModelIndex()
-
-
-def written(rows: Rows, top: int, left: int, block: list[list[str]]) -> Rows:
-    """The rows with a block of cells written over them, longer if need be."""
-    grown = [*rows, *[BLANK] * (top + len(block) - len(rows))]
-    for at, cells in enumerate(block, top):
-        grown[at] = (*grown[at][:left], *cells, *grown[at][left + len(cells) :])[: len(BLANK)]
-    return tuple(grown)
-
-
-class TypedRows(QAbstractTableModel):
-    """An empty row always follows the last."""
-
-    typed = Signal(object)
-
-    def __init__(self, parent: QTableView) -> None:
-        super().__init__(parent)
-        self.rows: Rows = ()
-        self.faulty: set[int] = set()
-
-    def set_rows(self, rows: Rows) -> None:
-        """Without a reset, which would move the cursor from under someone who is typing."""
-        before, after = len(self.rows), len(rows)
-        if after > before:
-            self.beginInsertRows(_ROOT, before + 1, after)
-        elif after < before:
-            self.beginRemoveRows(_ROOT, after + 1, before)
-        self.rows = rows
-        if after != before:
-            (self.endInsertRows if after > before else self.endRemoveRows)()
-
-    def rowCount(self, parent: Index = _ROOT) -> int:
-        return 0 if parent.isValid() else len(self.rows) + 1
-
-    def columnCount(self, parent: Index = _ROOT) -> int:
-        return 0 if parent.isValid() else len(COLUMNS)
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
-        if role != Role.DisplayRole:
-            return None
-        if orientation == Qt.Orientation.Horizontal:
-            return HEADINGS[section]
-        return str(section + 1) if section < len(self.rows) else "+"
-
-    def data(self, index: Index, role: int = 0) -> Any:
-        if role in (Role.DisplayRole, Role.EditRole) and index.row() < len(self.rows):
-            return self.rows[index.row()][index.column()]
-        is_faulty = role == Role.BackgroundRole and index.row() + 1 in self.faulty
-        return theme().color("danger", 0.14) if is_faulty else None
-
-    def flags(self, index: Index) -> Qt.ItemFlag:
-        return super().flags(index) | Qt.ItemFlag.ItemIsEditable
-
-    def setData(self, index: Index, value: Any, role: int = 0) -> bool:
-        if value != (self.data(index) or ""):
-            self.typed.emit(written(self.rows, index.row(), index.column(), [[value.strip()]]))
-        return True
-
-
-class Sheet(QTableView):
-    """A table that copies, pastes and deletes as a spreadsheet does."""
-
-    pasted = Signal(str)
-
-    def __init__(self) -> None:
-        super().__init__(wordWrap=False)
-        self.cells = TypedRows(self)
-        self.setModel(self.cells)
-        self.setAccessibleName("Transitions")
-        self.setCornerButtonEnabled(False)
-        header = self.horizontalHeader()
-        header.setMinimumSectionSize(theme().px(52))
-        header.setDefaultSectionSize(theme().px(58))
-        for section in range(3):
-            header.setSectionResizeMode(section, QHeaderView.ResizeMode.Stretch)
-        self.verticalHeader().setDefaultSectionSize(theme().px(24))
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        rows, ranges = self.cells.rows, self.selectionModel().selection()
-        if event.matches(QKeySequence.StandardKey.Paste):
-            self.pasted.emit(QApplication.clipboard().text())
-        elif event.matches(QKeySequence.StandardKey.Copy) and not ranges.isEmpty():
-            part = ranges.first()
-            lines = rows[part.top() : part.bottom() + 1]
-            text = "".join("\t".join(x[part.left() : part.right() + 1]) + "\n" for x in lines)
-            QApplication.clipboard().setText(text)
-        elif event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
-            for part in map(ranges.at, range(ranges.count())):
-                rows = written(rows, part.top(), part.left(), [[""] * part.width()] * part.height())
-            self.cells.typed.emit(tuple(filter(any, rows)))
-        else:
-            super().keyPressEvent(event)
 
 
 class MdpEditor(DraftEditor[Rows]):
@@ -186,9 +85,8 @@ class MdpEditor(DraftEditor[Rows]):
         starts = start_names(world.transitions, world.start)
         changes: dict[str, Any] = {"environment.transitions": rows}
         if world.start is not None and not acting.keys() >= set(starts):
-            changes["environment.start"] = [name for name in starts if name in acting] or rows[
-                0
-            ].state
+            still_acting = [name for name in starts if name in acting]
+            changes["environment.start"] = still_acting or rows[0].state
         return changes
 
     def show_draft(self) -> None:
@@ -245,9 +143,8 @@ class MdpEditor(DraftEditor[Rows]):
             self.propose(written(self.draft, at.row(), at.column(), block))
 
     def _read_file(self) -> None:
-        kinds = "Tables (*.csv *.tsv *.txt);;All files (*)"
-        if chosen := QFileDialog.getOpenFileName(self, "Read transitions", "", kinds)[0]:
+        if chosen := choose_file(self, "Read transitions", TABLES):
             try:
-                self._replace(read_text(Path(chosen)))
+                self._replace(read_text(chosen))
             except InputError as error:
                 self.complain(error.reason)

@@ -7,6 +7,7 @@ from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
 
 from rlstudio.experiment import keys
+from rlstudio.experiment.keys import toml_text
 from rlstudio.experiment.setting import Schedule, Section
 from rlstudio.experiment.worlds import WORLDS
 from rlstudio.gui import registry
@@ -20,7 +21,6 @@ from rlstudio.gui.view import SettingEditor
 from rlstudio.gui.widgets.basics import column, describe, row
 from rlstudio.gui.widgets.choices import Dropdown, Segmented, Switch
 from rlstudio.storage.presets import preset_names, read_preset
-from rlstudio.studies.values import toml_text
 
 _UNSET, _OTHER = "(unset)", "(other)"
 

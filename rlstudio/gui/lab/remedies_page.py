@@ -15,7 +15,8 @@ from rlstudio.gui.lab.document import LabDocument
 from rlstudio.gui.lab.errors_chart import ErrorsChart, curve_of
 from rlstudio.gui.lab.fit_page import CHART_SECONDS
 from rlstudio.gui.lab.fit_plot import FitPlot
-from rlstudio.gui.network.drawing import LEFT, RIGHT, power_of_ten, write
+from rlstudio.gui.network.drawing import power_of_ten
+from rlstudio.gui.scenes.drawing import LEFT, RIGHT, write
 from rlstudio.gui.text import number
 from rlstudio.gui.theme import S, theme
 from rlstudio.gui.widgets.basics import Card, ElidedLabel, column, describe, row

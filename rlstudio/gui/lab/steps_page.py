@@ -18,8 +18,9 @@ from rlstudio.gui.lab.narration import (
     unit_name,
     weight_name,
 )
-from rlstudio.gui.network.drawing import LEFT, NO_PEN, around, paint_activation, write
+from rlstudio.gui.network.drawing import paint_activation
 from rlstudio.gui.network.editing import activation_title
+from rlstudio.gui.scenes.drawing import LEFT, NO_PEN, around, write
 from rlstudio.gui.theme import S, theme
 from rlstudio.gui.widgets.basics import Card, Label, column, describe
 from rlstudio.gui.widgets.number import NumberField

@@ -14,12 +14,13 @@ from PySide6.QtWidgets import QWidget
 from rlstudio.experiment.architecture import shape_text
 from rlstudio.gui.icons import icon
 from rlstudio.gui.network import painting
-from rlstudio.gui.network.drawing import LEFT, NO_BRUSH, NO_PEN, around, paint_activation, write
+from rlstudio.gui.network.drawing import NO_BRUSH, paint_activation
 from rlstudio.gui.network.editing import LayerEdits, activation_title, extras, stepped
 from rlstudio.gui.network.hover import paint_card
 from rlstudio.gui.network.painting import Picture
 from rlstudio.gui.network.panel import LayerPanel
 from rlstudio.gui.network.placing import Placing
+from rlstudio.gui.scenes.drawing import LEFT, NO_PEN, around, write
 from rlstudio.gui.text import tooltip
 from rlstudio.gui.theme import S, theme, themes
 from rlstudio.gui.widgets.basics import describe

@@ -1,51 +1,25 @@
-"""Small things that the network's views paint: words, shaded arrays, curves and activations."""
+"""Small things that the network's views paint: shaded arrays, curves and activations."""
 
 from functools import lru_cache
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QTransform
 
 from rlstudio.experiment.model import Layer
+from rlstudio.gui.scenes.drawing import kept, to_image, write
 from rlstudio.gui.theme import theme
 
-Align = Qt.AlignmentFlag
-LEFT, CENTRE, RIGHT = Align.AlignLeft, Align.AlignHCenter, Align.AlignRight
-NO_PEN, NO_BRUSH = Qt.PenStyle.NoPen, Qt.BrushStyle.NoBrush
+NO_BRUSH = Qt.BrushStyle.NoBrush
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def write(
-    painter: QPainter,
-    box: QRectF,
-    text: str,
-    token: str | int = "muted",
-    size: str = "caption",
-    align: Align = CENTRE,
-    *,
-    bold: bool = False,
-) -> None:
-    """One line, cut short with an ellipsis where it does not fit."""
-    painter.setFont(theme().font(size, bold=bold))
-    painter.setPen(theme().color(token))
-    shown = painter.fontMetrics().elidedText(
-        text, Qt.TextElideMode.ElideRight, int(box.width()) + 1
-    )
-    painter.drawText(box, align | Align.AlignVCenter | Qt.TextFlag.TextDontClip, shown)
-
-
 def write_upward(painter: QPainter, box: QRectF, text: str) -> None:
-    painter.save()
-    painter.translate(box.bottomLeft())
-    painter.rotate(-90)
-    write(painter, QRectF(0, 0, box.height(), box.width()), text)
-    painter.restore()
-
-
-def around(centre: QPointF, width: float, height: float | None = None) -> QRectF:
-    height = width if height is None else height
-    return QRectF(centre.x() - width / 2, centre.y() - height / 2, width, height)
+    with kept(painter):
+        painter.translate(box.bottomLeft())
+        painter.rotate(-90)
+        write(painter, QRectF(0, 0, box.height(), box.width()), text)
 
 
 def power_of_ten(exponent: int) -> str:
@@ -59,9 +33,7 @@ def relative(values: np.ndarray, least: float = 1e-30) -> np.ndarray:
 
 
 def image_of(rgb: np.ndarray) -> QImage:
-    rgb = np.ascontiguousarray(rgb, np.uint8)
-    height, width = rgb.shape[:2]
-    return QImage(rgb.data, width, height, 3 * width, QImage.Format.Format_RGB888).copy()
+    return to_image(rgb.astype(np.uint8)).copy()
 
 
 def shaded(values: np.ndarray) -> QImage:

@@ -7,17 +7,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 
-from rlstudio.gui.network.drawing import (
-    LEFT,
-    NO_BRUSH,
-    RIGHT,
-    fill_with,
-    relative,
-    shaded,
-    trace,
-    write,
-    write_upward,
-)
+from rlstudio.gui.network.drawing import NO_BRUSH, fill_with, relative, shaded, trace, write_upward
+from rlstudio.gui.scenes.drawing import LEFT, RIGHT, write
 from rlstudio.gui.text import number
 from rlstudio.gui.theme import S, theme
 
@@ -71,4 +62,4 @@ def paint_card(
     under = QRectF(plot.left(), plot.bottom(), plot.width(), line)
     write(painter, under, response.across and f"{response.across} →", align=RIGHT)
     words = QRectF(top.left(), under.bottom(), top.width(), 2 * line)
-    painter.drawText(words, LEFT | Qt.TextFlag.TextWordWrap, note)
+    painter.drawText(words, Qt.AlignmentFlag.AlignLeft | Qt.TextFlag.TextWordWrap, note)

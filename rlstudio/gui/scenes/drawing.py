@@ -20,7 +20,7 @@ from PySide6.QtGui import (
 )
 
 from rlstudio.gui.text import number
-from rlstudio.gui.theme import theme, typeface
+from rlstudio.gui.theme import TYPE_SIZES, theme, typeface
 
 NO_PEN = QPen(Qt.PenStyle.NoPen)
 CENTRE = Qt.AlignmentFlag.AlignCenter
@@ -134,16 +134,21 @@ def write(
     painter: QPainter,
     rect: QRectF,
     text: str,
-    color: QColor | str = "",
-    size: float = 0,
+    color: QColor | str | int = "muted",
+    size: float | str = "caption",
     align: Qt.AlignmentFlag = CENTRE,
     *,
     bold: bool = False,
 ) -> None:
-    """One line, cut short to fit. By default a muted caption."""
-    painter.setFont(font(round(size or theme().px(11)), bold))
-    painter.setPen(QColor(color or theme().muted))
-    shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(rect.width()))
+    """One line, cut short to fit. The colour and the size may be the theme's names for them."""
+    tokens = theme()
+    is_token = isinstance(color, int) or (isinstance(color, str) and hasattr(tokens, color))
+    painter.setFont(
+        font(tokens.px(TYPE_SIZES[size]) if isinstance(size, str) else round(size), bold)
+    )
+    painter.setPen(tokens.color(color) if is_token else QColor(color))  # type: ignore[arg-type]
+    room = int(rect.width()) + 1
+    shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room)
     painter.drawText(rect, align | Qt.TextFlag.TextDontClip, shown)
 
 
