@@ -11,6 +11,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from rlstudio.paths import resource
+
 TEXTS = Path(__file__).parent / "licenses"
 SYSTEM_LIBRARIES = {
     r"libxcb-(cursor|icccm|image|keysyms|render-util|shape|util|xkb)\.|libxkbcommon": "MIT",
@@ -83,13 +85,15 @@ def components(modules_and_data: Iterable[Path], binaries: list[Path]) -> list[C
     collected = {path.resolve() for path in (*modules_and_data, *binaries)}
     stdlib = Path(sysconfig.get_path("stdlib"))
     texts = (stdlib / "LICENSE.txt", stdlib.parent / "LICENSE.txt")
-    found = [Component(f"Python {platform.python_version()}", "PSF-2.0", "", _existing(texts))]
+    found = [
+        Component(f"Python {platform.python_version()}", "PSF-2.0", "", _existing(texts)),
+        Component("Inter, the typeface", "OFL-1.1", "", (resource("fonts", "LICENSE.txt"),)),
+        Component("Lucide, the icons", "ISC", "", (resource("icons", "LICENSE.txt"),)),
+    ]
     for package in importlib.metadata.distributions():
         home = Path(str(package.locate_file(""))).resolve()
         files = [home / file for file in package.files or ()]
-        if package.name == "rlstudio":
-            found += _bundled_resources(files)
-        elif not collected.isdisjoint(files):
+        if package.name != "rlstudio" and not collected.isdisjoint(files):
             found.append(_package(package, files))
     for path in filter(is_from_system, binaries):
         found.append(Component(path.name, system_licence(path), "", _debian_copyright(path)))
@@ -140,14 +144,6 @@ def _package(package: importlib.metadata.Distribution, files: list[Path]) -> Com
     addresses = [*about.get_all("Home-page", []), *about.get_all("Project-URL", [])]
     address = "\n".join(a for a in addresses if re.match(r"(?i)http|home|source|repo", a))
     return Component(f"{package.name} {package.version}", licence, address, _existing(texts))
-
-
-def _bundled_resources(files: list[Path]) -> list[Component]:
-    text_in = {file.parent.name: file for file in files if file.name == "LICENSE.txt"}
-    return [
-        Component("Inter, the typeface", "OFL-1.1", "", (text_in["fonts"],)),
-        Component("Lucide, the icons", "ISC", "", (text_in["icons"],)),
-    ]
 
 
 def _debian_copyright(library: Path) -> tuple[Path, ...]:
