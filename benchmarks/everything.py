@@ -11,9 +11,10 @@ import os
 import pkgutil
 import subprocess
 import sys
+import tempfile
 
 from growth import HEADING, measured
-from measure import ROOT, own_folders
+from measure import ROOT
 
 GROUPS = {
     "commands": "command_cases",  # first, since a child's peak memory starts from its parent's
@@ -53,7 +54,8 @@ def main() -> int:
     os.environ.update(QT_QPA_PLATFORM="offscreen", OPENBLAS_NUM_THREADS="1", PYTHONPATH=str(ROOT))
     flagged = 0
     print(HEADING)
-    with own_folders() as home, contextlib.chdir(home):
+    with tempfile.TemporaryDirectory() as home, contextlib.chdir(home):
+        os.environ.update(RLSTUDIO_CONFIG_DIR=home, RLSTUDIO_DATA_DIR=home)
         for group in groups:
             print(group.capitalize(), flush=True)
             flagged += limits() if group == "limits" else growth(group)

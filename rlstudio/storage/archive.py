@@ -19,7 +19,7 @@ from rlstudio.storage.formats import require_version
 
 FORMAT_VERSION = 1
 MANIFEST = "run.json"
-MOST_MANIFEST_BYTES = 64 * 2**20
+MOST_MANIFEST_BYTES = 256 * 2**20
 
 DAMAGE = (
     zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, RuntimeError,
@@ -29,7 +29,7 @@ DAMAGE = (
 
 def write_archive(path: Path, manifest: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
-        text = json.dumps({"format": FORMAT_VERSION, **manifest}, indent=1)
+        text = json.dumps({"format": FORMAT_VERSION, **manifest})
         archive.writestr(MANIFEST, text, zipfile.ZIP_DEFLATED)
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
@@ -39,7 +39,8 @@ def write_archive(path: Path, manifest: dict[str, Any], arrays: Mapping[str, np.
 def read_manifest(path: Path) -> dict[str, Any]:
     with _opened(path) as archive:
         if archive.getinfo(MANIFEST).file_size > MOST_MANIFEST_BYTES:
-            raise ValueError(f"{MANIFEST} is over the limit of 64 MB")
+            limit = f"{MOST_MANIFEST_BYTES // 2**20} MB"
+            raise InputError(f"the settings in {path.name} are larger than the limit of {limit}")
         manifest = json.loads(archive.read(MANIFEST))
         require_version(manifest["format"], FORMAT_VERSION, path)
         return manifest

@@ -58,6 +58,9 @@ def read_spaces(env: gymnasium.Env, name: str, time_limit: int) -> tuple[Layout,
         layout = vector_layout(actions, {"state": (0, max(states - 1, 1))}, time_limit, pace)
         layout = dataclasses.replace(layout, states=states, first_action=first)
         return layout, functools.partial(_state_number, digits)
+    if states and spaces.flatdim(seen) > MOST_NUMBERS:
+        reason = f"{name} has {states:,} states, and the limit is {MOST_STATES:,} states"
+        raise InputError(f"{reason}; show the agent a Box of numbers instead", NAME_KEY)
     layout = vector_layout(actions, _working_ranges(seen, name), time_limit, pace)
     is_flat = isinstance(seen, spaces.Box) and len(seen.shape) == 1
     encode = _unchanged if is_flat else functools.partial(spaces.flatten, seen)

@@ -23,7 +23,7 @@ def command(*words):
     """The message of a command that must end with status 2."""
     from rlstudio.cli.main import main
 
-    with contextlib.redirect_stderr(io.StringIO()) as said:
+    with contextlib.redirect_stderr(io.StringIO()) as said, contextlib.redirect_stdout(said):
         status = main(list(map(str, words)))
     return said.getvalue() if status == 2 else f"not refused: status {status}"
 
@@ -68,7 +68,7 @@ def environment(name, seen, actions="Discrete(2)"):
         f"    observation_space, action_space = {seen}, {actions}",
     ]
     path = file(f"{name.lower()}.py", "\n".join(lines))
-    words = "--env-file", path, "--set", f"environment.name={name}-v0"
+    words = "--environment-file", path, "--set", f"environment.name={name}-v0"
     return partial(command, "run", "cartpole-dqn", *words)
 
 
