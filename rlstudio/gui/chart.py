@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from rlstudio.engine.snapshot import Curve
 from rlstudio.gui.panels import Line, Panel, points, value_range
-from rlstudio.gui.text import number
 from rlstudio.gui.theme import XS, theme
 from rlstudio.gui.widgets.basics import Label, column, describe, row
 from rlstudio.gui.widgets.legend import Legend
 from rlstudio.gui.widgets.plot import Plot, pen
+from rlstudio.wording import number
 
 _GHOST_STYLES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine)
 

@@ -10,7 +10,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from rlstudio.gui import registry
-from rlstudio.gui.naming import counts_sweeps, experiment_title
+from rlstudio.gui.naming import experiment_title
 from rlstudio.gui.text import literal, tooltip
 from rlstudio.gui.theme import theme
 from rlstudio.storage.presets import preset_names, read_preset
@@ -55,7 +55,7 @@ class Menus:
         possible = {
             "undo": can_undo,
             "redo": bool(history.undone) and is_training,
-            "episode": not counts_sweeps(document.experiment),
+            "episode": not document.experiment.rule.sweeps,
         }
         taken = self._taken_over()
         for name, command in self.commands.items():

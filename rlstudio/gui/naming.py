@@ -7,7 +7,7 @@ from rlstudio.experiment.experiment import Experiment
 from rlstudio.experiment.rules import RULES
 from rlstudio.experiment.setting import About, Schedule, Section
 from rlstudio.experiment.worlds import WORLDS
-from rlstudio.gui.text import compact
+from rlstudio.wording import compact
 
 COSMETIC = {"title", "description", "pace"}
 _SPELLED = {
@@ -33,11 +33,6 @@ def experiment_title(experiment: Experiment) -> str:
     if "model" in experiment.rule.uses:
         parts.append(experiment.model.kind)
     return experiment.title or ", ".join(parts)
-
-
-def counts_sweeps(experiment: Experiment) -> bool:
-    """Whether a step is a sweep over all states, so that there are no episodes."""
-    return experiment.rule.sweeps
 
 
 def value_text(value: Any) -> str:

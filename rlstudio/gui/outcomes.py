@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject
 
 from rlstudio.experiment.setting import Schedule
-from rlstudio.gui.text import number
 from rlstudio.gui.widgets.notice import Level, Offers
+from rlstudio.wording import number
 
 if TYPE_CHECKING:
     from rlstudio.gui.window import MainWindow

@@ -9,7 +9,7 @@ import numpy as np
 from rlstudio.experiment.keys import settings_of
 from rlstudio.gui.chart import Chart
 from rlstudio.gui.document import Document
-from rlstudio.gui.naming import COSMETIC, counts_sweeps, ghost_name, setting_text
+from rlstudio.gui.naming import COSMETIC, ghost_name, setting_text
 from rlstudio.gui.panels import Panel, panels_for
 from rlstudio.gui.theme import M, themes
 from rlstudio.gui.view import View
@@ -73,7 +73,7 @@ class PlotsView(View):
         # While training, the charts take turns, which keeps every frame short.
         self._turn = (self._turn + 1) % len(self.charts)
         in_turns = self.document.playing and not is_new and (self.document.speed or np.inf) > 20
-        has_episodes = not counts_sweeps(snapshot.experiment)
+        has_episodes = not snapshot.experiment.rule.sweeps
         self.axis.setVisible(has_episodes)
         axis = self.axis.value if has_episodes else "steps"
         for chart in [self.charts[self._turn]] if in_turns else self.charts:

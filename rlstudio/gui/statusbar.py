@@ -8,10 +8,9 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 
 from rlstudio.gui import compiling
 from rlstudio.gui.document import Document
-from rlstudio.gui.naming import counts_sweeps
-from rlstudio.gui.text import number
 from rlstudio.gui.theme import L, M, S
 from rlstudio.gui.widgets.basics import ElidedLabel, Label, row, set_role
+from rlstudio.wording import number
 
 _ENDINGS = {"solved": "good", "converged": "good", "finished": "small", "diverged": "danger"}
 
@@ -68,7 +67,7 @@ class StatusBar(QWidget):
             self._set_state(snapshot.status.capitalize(), _ENDINGS[snapshot.status])
         else:
             self._set_state("Paused" if snapshot.steps else "Ready")
-        unit = "sweep" if counts_sweeps(snapshot.experiment) else "step"
+        unit = "sweep" if snapshot.experiment.rule.sweeps else "step"
         parts = [f"{unit} {snapshot.steps:,}"]
         if unit == "step":
             parts.append(f"episode {snapshot.episodes:,}")

@@ -12,10 +12,11 @@ from PySide6.QtWidgets import QFrame, QLayout, QMenu, QWidget
 from rlstudio.gui import registry
 from rlstudio.gui.menus import fill_presets
 from rlstudio.gui.naming import experiment_title
-from rlstudio.gui.text import compact, tooltip
+from rlstudio.gui.text import tooltip
 from rlstudio.gui.theme import XS, M, S, theme, themes
 from rlstudio.gui.widgets.basics import Button, Label, Picker, describe, row, set_role
 from rlstudio.gui.widgets.choices import Segmented, Slider
+from rlstudio.wording import compact
 
 if TYPE_CHECKING:
     from rlstudio.gui.window import MainWindow

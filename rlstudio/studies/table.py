@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from rlstudio.studies.analysis import Analysis, Row
 from rlstudio.studies.view import BANDS, MEASURES, SCORES, X_AXES, View
+from rlstudio.wording import number
 
 
 class Column(NamedTuple):
@@ -22,10 +23,7 @@ def score_title(view: View) -> str:
 
 
 def number_text(value: float) -> str:
-    if not math.isfinite(value):
-        return "–"
-    text = f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value + 0.0:.4g}"
-    return text.replace("-", "−")
+    return number(value if math.isfinite(value) else None)
 
 
 def columns_of(analysis: Analysis) -> list[Column]:

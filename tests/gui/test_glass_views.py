@@ -9,7 +9,7 @@ from rlstudio.experiment.rules import RULES
 from rlstudio.gui.glass.maths import typeset
 from rlstudio.gui.glass.phases import phase, phase_names
 from rlstudio.gui.scenes.marks import Marks
-from rlstudio.gui.text import number
+from rlstudio.wording import number
 from tests.engine.test_timeline import Moody
 from tests.setups import MAZE, NETWORK, SETUPS, TILES, make, make_setup
 

@@ -6,9 +6,9 @@ from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 
 from rlstudio.experiment.grid import MOVES, Place
+from rlstudio.gui.drawing import box, stroke
 from rlstudio.gui.editors.brushes import between
 from rlstudio.gui.scenes.canvas import SceneCanvas
-from rlstudio.gui.scenes.drawing import box, stroke
 from rlstudio.gui.scenes.grid import GridScene
 from rlstudio.gui.theme import theme
 

@@ -12,11 +12,11 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from rlstudio.experiment.environment import Environment
 from rlstudio.experiment.grid import MOST_CELLS, MOVES, Grid
 from rlstudio.gui.document import Document
+from rlstudio.gui.drawing import to_image
 from rlstudio.gui.editors.brushes import TOOLS, Brush, moves_along, sample, stroked
 from rlstudio.gui.editors.draft import DraftEditor
 from rlstudio.gui.editors.easel import Easel
 from rlstudio.gui.scenes.director import outruns_the_eye
-from rlstudio.gui.scenes.drawing import to_image
 from rlstudio.gui.scenes.picture import Picture
 from rlstudio.gui.scenes.sprites import Look, sprite
 from rlstudio.gui.theme import XS, theme, themes

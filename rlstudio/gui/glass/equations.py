@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from rlstudio.gui.text import number
+from rlstudio.wording import number
 
 if TYPE_CHECKING:
     from rlstudio.engine.trace import Trace

@@ -4,20 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QObject, QRectF, QSize, Signal
-from PySide6.QtGui import QHelpEvent, QHideEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QToolTip, QWidget
+from PySide6.QtGui import QHideEvent
 
 from rlstudio.gui.document import Document
-from rlstudio.gui.glass.equations import ESTIMATE, GAP, NEXT, Term
-from rlstudio.gui.glass.maths import Box, plain, typeset
+from rlstudio.gui.glass.equation_view import EquationView
+from rlstudio.gui.glass.equations import ESTIMATE, NEXT
 from rlstudio.gui.glass.phases import choice_of, phase, phase_names
-from rlstudio.gui.scenes.drawing import box
+from rlstudio.gui.glass.trace_view import TraceView
 from rlstudio.gui.scenes.marks import Marks
 from rlstudio.gui.scenes.picture import Highlight
-from rlstudio.gui.text import tooltip
-from rlstudio.gui.theme import theme
-from rlstudio.gui.view import View
 from rlstudio.gui.widgets.basics import Button, ElidedLabel, Label, column, describe, row
 from rlstudio.gui.widgets.choices import Segmented
 
@@ -27,50 +22,6 @@ if TYPE_CHECKING:
 
 # Faster than this, the stage plays its own episode, and marks on it would mislead.
 FASTEST_MARKED = 20
-
-
-class Focus(QObject):
-    """The row of the batch that the inspector and its sources are about."""
-
-    changed = Signal()
-    row: int | None = None
-
-    @classmethod
-    def of(cls, document: Document) -> Focus:
-        return document.findChild(cls) or cls(document)
-
-    def choose(self, row: int) -> None:
-        self.row = row
-        self.changed.emit()
-
-
-class TraceView(View):
-    most_per_second = 8
-
-    def __init__(self, document: Document) -> None:
-        super().__init__(document)
-        self.focus = Focus.of(document)
-        self.focus.changed.connect(self._ask_for_trace)
-        self.seen: tuple[Snapshot, Trace] | None = None
-
-    def show_snapshot(self, snapshot: Snapshot) -> None:
-        self._ask_for_trace()
-
-    def show_trace(self) -> None:
-        """`seen` is new."""
-
-    def _ask_for_trace(self) -> None:
-        from rlstudio.engine.trace import trace_of
-
-        snapshot, chosen = self.document.snapshot, self.focus.row
-
-        def take(answer: tuple[object, Trace]) -> None:
-            if snapshot and answer[0] == snapshot.experiment:
-                self.seen = snapshot, answer[1]
-                self.show_trace()
-
-        if self.isVisible():
-            self.ask(lambda run: (run.experiment, trace_of(run, chosen)), take)
 
 
 class Inspector(TraceView):
@@ -136,76 +87,3 @@ class Inspector(TraceView):
                 marks.append(Highlight(int(source.there[0]), NEXT, "s′"))
             marks.append(Highlight(int(source.here[0]), ESTIMATE, "s"))
         Marks.of(document).set_highlights("inspector", marks)
-
-
-class EquationView(QWidget):
-    """Symbols above, and under each its number on a chip of the same colour."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.terms: list[Term] = []
-        self.words = ""
-        self._places: list[tuple[float, Term]] = []
-
-    def show_terms(self, terms: list[Term], words: str) -> None:
-        self.terms, self.words = terms, words
-        self.setAccessibleName(" ".join(term.shown for term in terms) or words)
-        self.update()
-
-    def minimumSizeHint(self) -> QSize:
-        return QSize(0, theme().px(58))
-
-    sizeHint = minimumSizeHint
-
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
-            under = [term for left, term in self._places if left <= event.pos().x()]
-            QToolTip.showText(event.globalPos(), tooltip(under[-1].help if under else ""), self)
-            return True
-        return super().event(event)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        tokens, size = theme(), theme().px(17)
-        columns = [_column(term, size) for term in self.terms]
-        width = sum(room for _, _, room in columns)
-        self._places = []
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            if not width:
-                painter.setPen(tokens.color("muted"))
-                painter.drawText(self.rect(), 0x84, self.words)
-                return
-            scale = min(1.0, self.width() / width)
-            start = (self.width() - scale * width) / 2
-            painter.translate(start, self.height() / 2)
-            painter.scale(scale, scale)
-            x = 0.0
-            for term, (symbol, figure, room) in zip(self.terms, columns, strict=True):
-                self._places.append((start + scale * x, term))
-                if term is GAP:
-                    rule = QRectF(x + room / 2, -size * 1.3, 1, size * 2.9)
-                    painter.fillRect(rule, tokens.color("border"))
-                is_marked = isinstance(term.color, int)
-                color = tokens.color(term.color if is_marked else "text")
-                painter.setPen(color if tokens.is_dark else color.darker(118))
-                symbol.paint(painter, x + (room - symbol.width) / 2, -size * 0.62)
-                left = x + (room - figure.width) / 2
-                if term.shown and term.color != "":
-                    chip = QRectF(
-                        left - size * 0.35, size * 0.24, figure.width + size * 0.7, size * 1.4
-                    )
-                    box(painter, chip, 5, tokens.color(term.color, 0.2 if is_marked else 0.1))
-                painter.setPen(tokens.color("text"))
-                figure.paint(painter, left, size * 1.27)
-                x += room
-
-
-def _column(term: Term, size: float) -> tuple[Box, Box, float]:
-    symbol = typeset(term.tex, size)
-    figure = plain(term.shown, size * 0.92, bold=term.key == "new")
-    if term is GAP:
-        return symbol, figure, size * 1.7
-    # Room for the usual number of digits keeps the line still while its numbers change.
-    least = size * 3.2 if term.key in ("old", "new", "next_value", "error", "target") else 0
-    chip = max(figure.width, least) + size * 0.7 * bool(term.shown and term.color != "")
-    return symbol, figure, max(symbol.width, chip) + size * 0.35

@@ -11,13 +11,14 @@ from PySide6.QtGui import QHelpEvent, QHideEvent, QPainter, QPaintEvent, QShowEv
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from rlstudio.gui.document import Document
-from rlstudio.gui.scenes.drawing import box, brief, disc, stroke, to_image
+from rlstudio.gui.drawing import box, brief, disc, stroke, to_image
 from rlstudio.gui.scenes.marks import Marks
 from rlstudio.gui.scenes.picture import Highlight, Overlay
-from rlstudio.gui.text import number, tooltip
+from rlstudio.gui.text import tooltip
 from rlstudio.gui.theme import theme
 from rlstudio.gui.widgets.basics import describe
 from rlstudio.gui.widgets.choices import Switch
+from rlstudio.wording import number
 
 if TYPE_CHECKING:
     from rlstudio.engine.snapshot import Snapshot

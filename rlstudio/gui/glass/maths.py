@@ -12,7 +12,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QFont, QFontMetricsF, QPainter
 
-from rlstudio.gui.theme import FONT_FAMILY
+from rlstudio.gui.theme import typeface
 
 _SIGNS = {
     "leftarrow": "←", "gets": "←", "to": "→", "times": "×", "cdot": "·", "approx": "≈",
@@ -72,9 +72,7 @@ def typeset(tex: str, size: float) -> Box:
 
 def plain(text: str, size: float, *, italic: bool = False, bold: bool = False) -> Box:
     """Text as it stands, such as a number or a user's name for a state."""
-    font = QFont(FONT_FAMILY, italic=italic)
-    font.setPixelSize(max(round(size), 7))
-    font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    font = typeface(max(round(size), 7), bold, italic)
     width = QFontMetricsF(font).horizontalAdvance(text.replace("∇", "Δ")) + italic * size * 0.05
     return Box(width, size * 0.78, size * 0.24, (Glyphs(text, font, 0, 0, width),))
 

@@ -14,6 +14,7 @@ from rlstudio.gui.text import sentence, tooltip
 from rlstudio.gui.widgets.basics import Label, describe, row
 from rlstudio.gui.widgets.choices import Dropdown, Switch
 from rlstudio.gui.widgets.number import NumberField
+from rlstudio.worlds.names import state_name
 
 if TYPE_CHECKING:
     from rlstudio.engine.run import Run
@@ -62,7 +63,7 @@ class PauseButton(PopupButton):
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         experiment, layout = snapshot.experiment, snapshot.layout
-        acts = experiment.rule.family != "planning" and experiment.learner.rule != "expected-sweeps"
+        acts = not experiment.rule.sweeps
         came = snapshot.first_reward_at
         reasons = {
             "first_reward": f"It came at step {came:,}." if came else "",
@@ -100,8 +101,7 @@ class PauseButton(PopupButton):
         layout, place, error = snapshot.layout, {}, ""
         wants_place = on.pop("place") and self.switches["place"].isEnabled()
         if wants_place and layout.states:
-            numbers = range(layout.first_state, layout.first_state + layout.states)
-            names = layout.table.state_names if layout.table else tuple(map(str, numbers))
+            names = [state_name(layout, state) for state in range(layout.states)]
             typed = self.state.text().strip()
             typed = typed if typed in names else typed.replace(" ", "")
             if typed in names:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from rlstudio.gui.glass.equations import ESTIMATE, GAP, NEXT, REWARD, Equations, Term
-from rlstudio.gui.text import number
+from rlstudio.wording import number
+from rlstudio.worlds.names import state_name
 
 if TYPE_CHECKING:
     from rlstudio.engine.trace import Step, Trace
@@ -24,8 +25,7 @@ class Phase(NamedTuple):
 
 def state_text(layout: Layout, observation: np.ndarray) -> str:
     if layout.states:
-        state = int(observation[0])
-        return layout.table.state_names[state] if layout.table else str(state + layout.first_state)
+        return state_name(layout, int(observation[0]))
     if len(layout.shape) > 1:
         return "a picture"
     shown = ", ".join(number(float(x), 2) for x in observation[:_MOST_NUMBERS])

@@ -12,11 +12,11 @@ from PySide6.QtWidgets import QWidget
 from rlstudio.experiment.experiment import Experiment
 from rlstudio.experiment.line_ups import LINE_UPS, line_up
 from rlstudio.gui.glass.race import Race
-from rlstudio.gui.naming import change_text, counts_sweeps, word_title
+from rlstudio.gui.naming import change_text, word_title
 from rlstudio.gui.panels import Line, points
 from rlstudio.gui.scenes.canvas import SceneCanvas
 from rlstudio.gui.scenes.picture import Picture
-from rlstudio.gui.text import number, sentence
+from rlstudio.gui.text import sentence
 from rlstudio.gui.theme import theme, themes
 from rlstudio.gui.widgets.basics import (
     Button,
@@ -30,6 +30,7 @@ from rlstudio.gui.widgets.basics import (
 )
 from rlstudio.gui.widgets.choices import Segmented
 from rlstudio.gui.widgets.plot import Plot, pen
+from rlstudio.wording import number
 
 if TYPE_CHECKING:
     from rlstudio.engine.snapshot import Curve, Snapshot
@@ -132,7 +133,7 @@ class RaceWorkspace(QWidget):
         self._lines = {title: self.plot.plot() for title in entrants}
         for lane in self.lanes.values():
             self._lanes.addWidget(lane, 1)
-        self.curve.set_value("value" if counts_sweeps(self.document.experiment) else "return")
+        self.curve.set_value("value" if self.document.experiment.rule.sweeps else "return")
 
     def showEvent(self, event: QShowEvent) -> None:
         self.document.pause()

@@ -10,12 +10,12 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 
 from rlstudio.gui.document import Document
+from rlstudio.gui.drawing import around, box, disc, stroke
 from rlstudio.gui.glass.equations import ERROR, ESTIMATE, NEXT, REWARD, TARGET
-from rlstudio.gui.glass.inspector import TraceView
 from rlstudio.gui.glass.phases import state_text
-from rlstudio.gui.scenes.drawing import around, box, disc, stroke
-from rlstudio.gui.text import number
+from rlstudio.gui.glass.trace_view import TraceView
 from rlstudio.gui.theme import theme
+from rlstudio.wording import number
 
 if TYPE_CHECKING:
     from rlstudio.engine.snapshot import Snapshot

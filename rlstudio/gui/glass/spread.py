@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QStackedLayout
 
 from rlstudio.gui.document import Document
 from rlstudio.gui.glass.maps import MOST_STATES_DRAWN, StatesMap
-from rlstudio.gui.text import number
 from rlstudio.gui.values.state_map import StateMap
 from rlstudio.gui.view import View
 from rlstudio.gui.widgets.basics import Label, column
+from rlstudio.wording import number
 
 if TYPE_CHECKING:
     from rlstudio.engine.run import Run

@@ -5,14 +5,16 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QInputDialog, QMenu
+from PySide6.QtWidgets import QMenu
 
+from rlstudio.gui.dialogs import ask_for_text
 from rlstudio.gui.document import Document
 from rlstudio.gui.glass.findings import FindingsButton
 from rlstudio.gui.glass.pausing import PauseButton
 from rlstudio.gui.glass.track import Track, landmarks
 from rlstudio.gui.glass.travel import Traveller
 from rlstudio.gui.naming import change_text
+from rlstudio.gui.text import literal
 from rlstudio.gui.view import View
 from rlstudio.gui.widgets.basics import Button, row
 
@@ -53,7 +55,7 @@ class TimelineView(View):
             return
 
         def add(name: str, step: int, future: int | None = None) -> None:
-            title = f"{name.replace('&', '&&')}\tstep {step:,}"
+            title = f"{literal(name)}\tstep {step:,}"
             menu.addAction(title, partial(self.traveller.go, step, future))
 
         add("Start", 0)
@@ -75,12 +77,11 @@ class TimelineView(View):
 
     def _ask_for_name(self) -> None:
         self.document.pause()
-        dialog = QInputDialog(self)
-        dialog.setWindowTitle("Bookmark")
-        dialog.setLabelText("A name for this step")
-        dialog.textValueSelected.connect(lambda name: self._bookmark(name[:80] or "Bookmark"))
-        dialog.finished.connect(dialog.deleteLater)
-        dialog.open()
+
+        def take(name: str) -> None:
+            self._bookmark(name[:80] or "Bookmark")
+
+        ask_for_text(self, "Bookmark", "A name for this step", take)
 
     def _bookmark(self, name: str | None) -> None:
         self.document.keeper.touch()

@@ -8,8 +8,8 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from rlstudio.gui.drawing import box, disc, polygon, stroke, use
 from rlstudio.gui.glass.travel import Traveller
-from rlstudio.gui.scenes.drawing import box, disc, polygon, stroke, use
 from rlstudio.gui.text import tooltip
 from rlstudio.gui.theme import theme
 from rlstudio.gui.widgets.basics import describe

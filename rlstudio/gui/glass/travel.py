@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
-
 from rlstudio.experiment import keys
+from rlstudio.gui.companion import Companion
 from rlstudio.gui.document import Document
 
 if TYPE_CHECKING:
@@ -14,7 +13,7 @@ if TYPE_CHECKING:
     from rlstudio.gui.window import MainWindow
 
 
-class Traveller(QObject):
+class Traveller(Companion):
     """Of the places asked for while the run is on its way, it goes only to the last."""
 
     def __init__(self, document: Document) -> None:
@@ -22,10 +21,6 @@ class Traveller(QObject):
         self.document = document
         self.goal: tuple[int, int | None] | None = None
         self._is_moving = False
-
-    @classmethod
-    def of(cls, document: Document) -> Traveller:
-        return document.findChild(cls) or cls(document)
 
     def go(self, step: int, future: int | None = None) -> None:
         self.document.pause()

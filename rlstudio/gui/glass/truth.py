@@ -9,12 +9,12 @@ from PySide6.QtCore import Qt
 
 from rlstudio.gui.document import Document
 from rlstudio.gui.glass.maps import StageToggle, StatesMap
-from rlstudio.gui.text import number
 from rlstudio.gui.theme import XS, theme
 from rlstudio.gui.view import View
 from rlstudio.gui.widgets.basics import Label, column, describe, row
 from rlstudio.gui.widgets.choices import Segmented
 from rlstudio.gui.widgets.plot import Plot, pen
+from rlstudio.wording import number
 
 if TYPE_CHECKING:
     from rlstudio.engine.run import Run

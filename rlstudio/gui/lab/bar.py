@@ -10,12 +10,13 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from rlstudio.errors import InputError
 from rlstudio.gui.lab.document import LabDocument
-from rlstudio.gui.text import compact, literal, tooltip, written_at
+from rlstudio.gui.text import literal, tooltip, written_at
 from rlstudio.gui.theme import XS, theme, themes
 from rlstudio.gui.topbar import SPEEDS, CommandButton, speed_position
 from rlstudio.gui.widgets.basics import Button, Label, Picker, describe, row
 from rlstudio.gui.widgets.choices import Slider
 from rlstudio.storage.labs import example_names, kept_labs, read_example, read_lab
+from rlstudio.wording import compact
 
 if TYPE_CHECKING:
     from rlstudio.gui.window import MainWindow

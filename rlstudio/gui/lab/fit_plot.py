@@ -9,11 +9,11 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QPolygonF
 from PySide6.QtWidgets import QWidget
 
+from rlstudio.gui.drawing import RIGHT, around, write
 from rlstudio.gui.network.drawing import NO_BRUSH, dots, shaded, write_upward
-from rlstudio.gui.scenes.drawing import RIGHT, around, write
-from rlstudio.gui.text import number
 from rlstudio.gui.theme import XS, S, theme
 from rlstudio.gui.widgets.basics import describe
+from rlstudio.wording import number
 
 if TYPE_CHECKING:
     from rlstudio.lab.fitting import FitReport

@@ -9,6 +9,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from rlstudio.gui.drawing import LEFT, NO_PEN, around, write
 from rlstudio.gui.lab.document import LabDocument
 from rlstudio.gui.lab.narration import (
     differentiated,
@@ -20,7 +21,6 @@ from rlstudio.gui.lab.narration import (
 )
 from rlstudio.gui.network.drawing import paint_activation
 from rlstudio.gui.network.editing import activation_title
-from rlstudio.gui.scenes.drawing import LEFT, NO_PEN, around, write
 from rlstudio.gui.theme import S, theme
 from rlstudio.gui.widgets.basics import Card, Label, column, describe
 from rlstudio.gui.widgets.number import NumberField

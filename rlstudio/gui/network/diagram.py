@@ -12,6 +12,7 @@ from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from rlstudio.experiment.architecture import shape_text
+from rlstudio.gui.drawing import LEFT, NO_PEN, around, write
 from rlstudio.gui.icons import icon
 from rlstudio.gui.network import painting
 from rlstudio.gui.network.drawing import NO_BRUSH, paint_activation
@@ -20,7 +21,6 @@ from rlstudio.gui.network.hover import paint_card
 from rlstudio.gui.network.painting import Picture
 from rlstudio.gui.network.panel import LayerPanel
 from rlstudio.gui.network.placing import Placing
-from rlstudio.gui.scenes.drawing import LEFT, NO_PEN, around, write
 from rlstudio.gui.text import tooltip
 from rlstudio.gui.theme import S, theme, themes
 from rlstudio.gui.widgets.basics import describe

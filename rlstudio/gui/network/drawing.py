@@ -8,7 +8,7 @@ from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QTransform
 
 from rlstudio.experiment.model import Layer
-from rlstudio.gui.scenes.drawing import kept, to_image, write
+from rlstudio.gui.drawing import kept, to_image, write
 from rlstudio.gui.theme import theme
 
 NO_BRUSH = Qt.BrushStyle.NoBrush

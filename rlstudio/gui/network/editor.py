@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
 from rlstudio.experiment.architecture import LayerPlan, shape_text
 from rlstudio.experiment.model import Layer
+from rlstudio.gui.drawing import LEFT, NO_PEN, RIGHT, write
 from rlstudio.gui.network.drawing import paint_activation
 from rlstudio.gui.network.editing import LayerEdits, activation_title, extras, summary
 from rlstudio.gui.network.panel import NO_GRADIENT, LayerPanel
-from rlstudio.gui.scenes.drawing import LEFT, NO_PEN, RIGHT, write
 from rlstudio.gui.theme import XS, S, theme
 from rlstudio.gui.view import SettingEditor
 from rlstudio.gui.widgets.basics import Button, ElidedLabel, Label, column, describe, row

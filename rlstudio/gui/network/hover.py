@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 
+from rlstudio.gui.drawing import LEFT, RIGHT, write
 from rlstudio.gui.network.drawing import NO_BRUSH, fill_with, relative, shaded, trace, write_upward
-from rlstudio.gui.scenes.drawing import LEFT, RIGHT, write
-from rlstudio.gui.text import number
 from rlstudio.gui.theme import S, theme
+from rlstudio.wording import number
 
 if TYPE_CHECKING:
     from rlstudio.models.inspection import Response

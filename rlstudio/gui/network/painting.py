@@ -10,11 +10,11 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
+from rlstudio.gui.drawing import LEFT, NO_PEN, RIGHT, around, write
 from rlstudio.gui.network.drawing import fill_with, power_of_ten, relative, shaded, trace
 from rlstudio.gui.network.placing import Lane, Placing
-from rlstudio.gui.scenes.drawing import LEFT, NO_PEN, RIGHT, around, write
-from rlstudio.gui.text import number
 from rlstudio.gui.theme import XS, theme
+from rlstudio.wording import number
 
 if TYPE_CHECKING:
     from rlstudio.models.inspection import Column, LayerHealth

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QAbstractButton, QFrame, QGridLayout, QWidget
 from rlstudio.experiment.architecture import shape_text
 from rlstudio.experiment.model import Layer
 from rlstudio.experiment.setting import about, words_of
+from rlstudio.gui.drawing import NO_PEN, write
 from rlstudio.gui.naming import word_title
 from rlstudio.gui.network.drawing import paint_activation
 from rlstudio.gui.network.editing import KEY, LayerEdits
-from rlstudio.gui.scenes.drawing import NO_PEN, write
 from rlstudio.gui.text import sentence
 from rlstudio.gui.theme import XS, M, theme
 from rlstudio.gui.widgets.basics import Button, Label, column, describe, row, set_role

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QPointF, QRectF, QSize
 from PySide6.QtGui import QPainterPath
 
-from rlstudio.gui.scenes.drawing import around
+from rlstudio.gui.drawing import around
 from rlstudio.gui.theme import theme
 
 MOST_EDGES = 320

@@ -11,11 +11,11 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, Q
 from PySide6.QtWidgets import QWidget
 
 from rlstudio.gui.document import Document
+from rlstudio.gui.drawing import LEFT, NO_PEN, RIGHT, write
 from rlstudio.gui.network.drawing import NO_BRUSH, dots, image_of, relative, shaded, write_upward
-from rlstudio.gui.scenes.drawing import LEFT, NO_PEN, RIGHT, write
-from rlstudio.gui.text import compact, number
 from rlstudio.gui.theme import XS, M, S, theme
 from rlstudio.gui.view import View
+from rlstudio.wording import compact, number
 
 if TYPE_CHECKING:
     from rlstudio.engine.replay_contents import DrawnBatch, ReplayContents

@@ -4,10 +4,10 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter
 
-from rlstudio.gui.scenes.drawing import LEFT, RIGHT, box, stroke, tag, write
+from rlstudio.gui.drawing import LEFT, RIGHT, box, stroke, tag, write
 from rlstudio.gui.scenes.picture import Picture
-from rlstudio.gui.text import number
 from rlstudio.gui.theme import XS, S, theme
+from rlstudio.wording import number
 
 NARROWEST = 56
 

@@ -6,16 +6,7 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QPainter
 
-from rlstudio.gui.scenes.drawing import (
-    RIGHT,
-    around,
-    box,
-    gradient,
-    stroke,
-    tag,
-    to_image,
-    write,
-)
+from rlstudio.gui.drawing import RIGHT, around, box, gradient, stroke, tag, to_image, write
 from rlstudio.gui.scenes.picture import Picture
 from rlstudio.gui.scenes.scene import Layer, Scene
 from rlstudio.gui.scenes.shading import Scale, paint_key, paint_scale, split_legend

@@ -14,8 +14,9 @@ from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from rlstudio.gui.scenes.picture import Picture
 from rlstudio.gui.scenes.scene import Scene, make_scene
-from rlstudio.gui.text import number, tooltip
+from rlstudio.gui.text import tooltip
 from rlstudio.gui.theme import theme
+from rlstudio.wording import number
 
 DRAG_FROM = 4
 ZOOM_STEP = 1.25

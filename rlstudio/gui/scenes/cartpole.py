@@ -5,12 +5,12 @@ import math
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter, QTransform
 
+from rlstudio.gui.drawing import around, bow, box, gradient, kept, stroke, use, write
 from rlstudio.gui.scenes import outdoors
-from rlstudio.gui.scenes.drawing import around, bow, box, gradient, kept, stroke, use, write
 from rlstudio.gui.scenes.outdoors import AMBER, BLUE, RED, Outdoors, scenery
 from rlstudio.gui.scenes.picture import Picture
-from rlstudio.gui.text import number
 from rlstudio.gui.theme import theme
+from rlstudio.wording import number
 from rlstudio.worlds.cartpole import FALLEN, TRACK_END
 
 WHEEL = 0.095

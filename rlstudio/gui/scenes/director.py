@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, Literal
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from rlstudio.gui.document import Document
-from rlstudio.gui.naming import counts_sweeps
 from rlstudio.gui.scenes.keyboard import Keyboard
 from rlstudio.gui.scenes.marks import run_of
 from rlstudio.gui.scenes.picture import Picture
@@ -108,7 +107,7 @@ class Director(QObject):
 
     def _outruns_the_eye(self) -> bool:
         snapshot, speed = self._snapshot, self.document.speed
-        acts = snapshot is not None and not counts_sweeps(snapshot.experiment)
+        acts = snapshot is not None and not snapshot.experiment.rule.sweeps
         return acts and outruns_the_eye(speed)
 
     def _forget(self) -> None:

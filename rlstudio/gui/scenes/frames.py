@@ -6,11 +6,11 @@ import numpy as np
 from PySide6.QtCore import QRectF, QSizeF, Qt
 from PySide6.QtGui import QPainter
 
-from rlstudio.gui.scenes.drawing import LEFT, RIGHT, around, box, stroke, to_image, write
+from rlstudio.gui.drawing import LEFT, RIGHT, around, box, stroke, to_image, write
 from rlstudio.gui.scenes.picture import Picture
 from rlstudio.gui.scenes.scene import Scene
-from rlstudio.gui.text import number
 from rlstudio.gui.theme import S, theme
+from rlstudio.wording import number
 
 
 class FramesScene(Scene):

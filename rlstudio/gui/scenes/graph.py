@@ -7,9 +7,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSizeF
 from PySide6.QtGui import QPainter, QPainterPath
 
-from rlstudio.gui.scenes.arrangement import Edge, arrange, edges_from
-from rlstudio.gui.scenes.camera import Camera
-from rlstudio.gui.scenes.drawing import (
+from rlstudio.gui.drawing import (
     Still,
     around,
     arrow,
@@ -24,12 +22,14 @@ from rlstudio.gui.scenes.drawing import (
     to_image,
     write,
 )
+from rlstudio.gui.scenes.arrangement import Edge, arrange, edges_from
+from rlstudio.gui.scenes.camera import Camera
 from rlstudio.gui.scenes.picture import Picture
 from rlstudio.gui.scenes.scene import Layer, Scene
 from rlstudio.gui.scenes.shading import Scale, paint_key, paint_scale, split_legend
 from rlstudio.gui.scenes.sprites import paint_robot
-from rlstudio.gui.text import number
 from rlstudio.gui.theme import theme
+from rlstudio.wording import number
 
 RADIUS = 0.27
 MOST_EDGES, MOST_LABELS, MOST_DISCS = 100, 26, 150

@@ -7,9 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from rlstudio.experiment.grid import MOVES, Grid, Place
-from rlstudio.gui.scenes import sprites
-from rlstudio.gui.scenes.camera import WHOLE_PIXELS_FROM, Camera
-from rlstudio.gui.scenes.drawing import (
+from rlstudio.gui.drawing import (
     CENTRE,
     Still,
     around,
@@ -23,6 +21,8 @@ from rlstudio.gui.scenes.drawing import (
     tag,
     to_image,
 )
+from rlstudio.gui.scenes import sprites
+from rlstudio.gui.scenes.camera import WHOLE_PIXELS_FROM, Camera
 from rlstudio.gui.scenes.picture import Picture
 from rlstudio.gui.scenes.scene import Layer, Scene
 from rlstudio.gui.scenes.shading import Scale, paint_key, paint_scale, split_legend

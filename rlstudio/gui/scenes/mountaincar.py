@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPolygonF, QTransform
 
+from rlstudio.gui.drawing import bow, box, disc, gradient, polygon, stroke, use
 from rlstudio.gui.scenes import outdoors
-from rlstudio.gui.scenes.drawing import bow, box, disc, gradient, polygon, stroke, use
 from rlstudio.gui.scenes.outdoors import AMBER, RED, Outdoors, scenery
 from rlstudio.gui.scenes.picture import Picture
 from rlstudio.worlds.mountaincar import FLAG, LEFT_END, RIGHT_END

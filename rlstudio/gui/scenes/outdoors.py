@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QRadialGradient, QTransform
 
-from rlstudio.gui.scenes.drawing import (
+from rlstudio.gui.drawing import (
     Fill,
     Still,
     around,

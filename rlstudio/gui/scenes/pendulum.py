@@ -5,8 +5,8 @@ import math
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter, QTransform
 
+from rlstudio.gui.drawing import disc, kept, stroke
 from rlstudio.gui.scenes import outdoors
-from rlstudio.gui.scenes.drawing import disc, kept, stroke
 from rlstudio.gui.scenes.outdoors import AMBER, Outdoors
 from rlstudio.gui.scenes.picture import Picture
 from rlstudio.gui.theme import theme

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from rlstudio.gui.naming import counts_sweeps
 
 if TYPE_CHECKING:
     from rlstudio.engine.evaluation import Player
@@ -70,7 +69,7 @@ class Picture:
     def of_snapshot(cls, snapshot: Snapshot) -> Picture:
         experiment, layout = snapshot.experiment, snapshot.layout
         still = cls(experiment.environment, layout, agent=snapshot.agent)
-        if counts_sweeps(experiment):
+        if experiment.rule.sweeps:
             return still
         has_acted = snapshot.action is not None and snapshot.action >= 0
         follows = experiment.rule.family == "prediction" or snapshot.agent.scores_are != "values"

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPolygonF
 
 from rlstudio.experiment.grid import MOVES, Cell
-from rlstudio.gui.scenes.drawing import (
+from rlstudio.gui.drawing import (
     around,
     arrowhead,
     box,
@@ -20,7 +20,7 @@ from rlstudio.gui.scenes.drawing import (
     use,
     write,
 )
-from rlstudio.gui.scenes.drawing import signed as signed_text
+from rlstudio.gui.drawing import signed as signed_text
 from rlstudio.gui.theme import Theme, theme
 
 DIRECTIONS = tuple(QPointF(column, row) for row, column in MOVES.values())

@@ -9,17 +9,17 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from rlstudio.gui.document import Document
-from rlstudio.gui.naming import counts_sweeps
 from rlstudio.gui.scenes.canvas import SceneCanvas
 from rlstudio.gui.scenes.director import Director
 from rlstudio.gui.scenes.keyboard import Keyboard
 from rlstudio.gui.scenes.marks import Marks
 from rlstudio.gui.scenes.physics import PhysicsPanel, physical_settings
-from rlstudio.gui.text import number, tooltip
+from rlstudio.gui.text import tooltip
 from rlstudio.gui.theme import XS, S, theme
 from rlstudio.gui.view import View
 from rlstudio.gui.widgets.basics import Button, ElidedLabel, Toggle, clear, column, row
 from rlstudio.gui.widgets.choices import Segmented
+from rlstudio.wording import number
 
 if TYPE_CHECKING:
     from rlstudio.engine.snapshot import Snapshot
@@ -86,7 +86,7 @@ class WorldView(View):
         self.canvas.action_clicked.connect(self._action_clicked)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        acts = not counts_sweeps(snapshot.experiment)
+        acts = not snapshot.experiment.rule.sweeps
         if acts != self.teach.isEnabled():
             self.teach.setEnabled(acts)
             self.teach.setChecked(False)

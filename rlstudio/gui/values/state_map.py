@@ -11,14 +11,14 @@ from PySide6.QtCore import QPointF, QRectF, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPolygonF
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from rlstudio.gui.scenes.drawing import RIGHT, Still, around, disc, stroke, to_image, write
+from rlstudio.gui.drawing import RIGHT, Still, around, disc, stroke, to_image, write
 from rlstudio.gui.scenes.shading import Scale, paint_key, paint_scale
-from rlstudio.gui.text import compact
 from rlstudio.gui.theme import XS, S, theme
 from rlstudio.gui.ticks import ticks
 from rlstudio.gui.values.axes import Axis, axes_of
 from rlstudio.gui.widgets.basics import Label, Toggle, column, describe, row
 from rlstudio.gui.widgets.choices import Dropdown
+from rlstudio.wording import compact
 
 if TYPE_CHECKING:
     from rlstudio.worlds.world import Layout

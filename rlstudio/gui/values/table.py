@@ -8,9 +8,9 @@ import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
-from rlstudio.gui.scenes.drawing import LEFT, RIGHT
-from rlstudio.gui.text import number
+from rlstudio.gui.drawing import LEFT, RIGHT
 from rlstudio.gui.theme import theme
+from rlstudio.wording import number
 from rlstudio.worlds.names import state_name
 
 if TYPE_CHECKING:

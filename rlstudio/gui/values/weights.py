@@ -10,11 +10,11 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from rlstudio.gui.scenes.drawing import RIGHT, around, box, brief, stroke, write
+from rlstudio.gui.drawing import RIGHT, around, box, brief, stroke, write
 from rlstudio.gui.scenes.shading import paint_key
-from rlstudio.gui.text import compact
 from rlstudio.gui.theme import XS, S, theme
 from rlstudio.gui.ticks import ticks
+from rlstudio.wording import compact
 
 if TYPE_CHECKING:
     from rlstudio.engine.snapshot import Snapshot

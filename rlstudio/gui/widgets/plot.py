@@ -8,9 +8,9 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPen
 from PySide6.QtWidgets import QFrame
 
-from rlstudio.gui.text import compact
 from rlstudio.gui.theme import theme, themes
 from rlstudio.gui.ticks import multiples, round_step
+from rlstudio.wording import compact
 
 
 def pen(token: str | int, width: float = 1, alpha: float = 1, *, dashed: bool = False) -> QPen:

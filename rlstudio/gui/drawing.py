@@ -1,4 +1,4 @@
-"""Small drawing steps that the scenes share."""
+"""Small drawing steps that scenes and views share."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -19,8 +19,8 @@ from PySide6.QtGui import (
     QPolygonF,
 )
 
-from rlstudio.gui.text import number
 from rlstudio.gui.theme import TYPE_SIZES, theme, typeface
+from rlstudio.wording import number
 
 NO_PEN = QPen(Qt.PenStyle.NoPen)
 CENTRE = Qt.AlignmentFlag.AlignCenter
