@@ -151,3 +151,15 @@ def test_the_replay_tab_lists_the_batch_and_highlights_a_row(window, qtbot):
     view.highlight(batch.size - 1)
     view.grab()
     assert batch.size - 1 in view.row_boxes
+
+
+def test_replay_and_the_inspector_are_about_the_same_row(open_window, qtbot):
+    window = open_window("cartpole-dqn")
+    window.document.step(1200)
+    inspector, view = window.reveal("view.inspector"), window.reveal("view.replay")
+    window.settle()
+    qtbot.keyClick(view, Qt.Key.Key_Down)
+    window.settle()
+    assert inspector.seen[1].batch.row == 1
+    inspector.focus.choose(5)
+    assert view.row == 5

@@ -25,6 +25,12 @@ _TERMS: dict[str, tuple[int | str, str]] = {
     "discount": ("muted", "The discount. 0 at a true end, where nothing follows."),
     "probability": (ESTIMATE, "The chance that the policy gave this action."),
 }
+_CHOICES = {
+    "q-learning": r"\max_{a'}",
+    "dyna-q": r"\max_{a'}",
+    "sarsa": "",
+    "expected-sarsa": r"\sum_{a'} \pi(a'|s')",
+}
 _MOST_OUTCOMES = 3
 
 
@@ -119,8 +125,8 @@ class Equations:
             return rf"Q_{3 - self.update['model']}(s', \text{{argmax }}{self.own})"
         if rule == "q-learning" and experiment.learner.double and experiment.target:
             return rf"{name}(s', \text{{argmax }}Q)"
-        choice = {"sarsa": "", "expected-sarsa": r"\sum_{a'} \pi(a'|s')"}.get(rule, r"\max_{a'}")
-        return f"{choice} {name}(s',a')"
+        # A rule with no formula here shows what it took the next state to be worth.
+        return f"{_CHOICES[rule]} {name}(s',a')" if rule in _CHOICES else "V(s')"
 
     def _step(self) -> list[Term]:
         """How the weights move. For a policy, that is the actor's step."""

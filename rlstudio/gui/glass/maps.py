@@ -19,6 +19,7 @@ from rlstudio.gui.theme import theme
 from rlstudio.gui.widgets.basics import describe
 from rlstudio.gui.widgets.choices import Switch
 from rlstudio.wording import number
+from rlstudio.worlds.names import state_name
 
 if TYPE_CHECKING:
     from rlstudio.engine.snapshot import Snapshot
@@ -86,11 +87,11 @@ class StatesMap(QWidget):
             at = (QPointF(event.pos()) - self._area.topLeft()) * (
                 self._columns / self._area.width()
             )
-            state, table = int(at.y()) * self._columns + int(at.x()), self.world.table
+            state = int(at.y()) * self._columns + int(at.x())
             if state < len(self.values):
                 notes = self.notes | {self.title: self.values}
                 text = ", ".join(f"{name} {number(each[state])}" for name, each in notes.items())
-                name = table.state_names[state] if table else str(state)
+                name = state_name(self.world, state)
                 QToolTip.showText(event.globalPos(), tooltip(text, name), self)
         return True
 

@@ -42,7 +42,7 @@ def phase_names(experiment: Experiment) -> list[str]:
     rule = experiment.learner.rule
     if experiment.rule.family == "planning":
         return ["update"]
-    if rule == "expected-sweeps":
+    if experiment.rule.sweeps:
         return ["target", "update"]
     draws = bool(experiment.replay) or rule == "dyna-q"
     waits = experiment.learner.n_step > 1 and "n_step" in experiment.rule.uses

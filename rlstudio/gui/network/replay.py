@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QWidget
 
 from rlstudio.gui.document import Document
 from rlstudio.gui.drawing import LEFT, NO_PEN, RIGHT, write
+from rlstudio.gui.glass.trace_view import Focus
 from rlstudio.gui.network.drawing import NO_BRUSH, dots, image_of, relative, shaded, write_upward
 from rlstudio.gui.theme import XS, M, S, theme
 from rlstudio.gui.view import View
@@ -46,6 +47,9 @@ class ReplayView(View):
         self.row_boxes: dict[int, QRectF] = {}
         self._layout: Layout | None = None
         self._first = 0
+        self._focus = Focus.of(document)
+        self._focus.changed.connect(self._follow_focus)
+        self.row_chosen.connect(self._focus.choose)
 
     @classmethod
     def applies(cls, snapshot: Snapshot) -> bool:
@@ -96,6 +100,9 @@ class ReplayView(View):
     def _take(self, answer: tuple[ReplayContents | None, Layout]) -> None:
         self.contents, self._layout = answer
         self.update()
+
+    def _follow_focus(self) -> None:
+        self.highlight(self._focus.row or 0)
 
     def _choose(self, row: int) -> None:
         if self.contents and self.contents.batch and 0 <= row < len(self.contents.batch.ages):

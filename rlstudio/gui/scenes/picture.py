@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-
 if TYPE_CHECKING:
     from rlstudio.engine.evaluation import Player
     from rlstudio.engine.snapshot import Snapshot
