@@ -61,12 +61,22 @@ def commands() -> Iterator[Case]:
         (
             "run --out",
             "500,000 steps",
-            lambda n: in_a_process("run", "cliff-sarsa", "--steps", 500_000 * n, "--out", "a.rlrun"),
+            lambda n: in_a_process(
+                "run", "cliff-sarsa", "--steps", 500_000 * n, "--out", "a.rlrun"
+            ),
         ),
-        ("run --json", "10,000 cells", lambda n: in_a_process("run", grid_file(10**4 * n), "--json")),
+        (
+            "run --json",
+            "10,000 cells",
+            lambda n: in_a_process("run", grid_file(10**4 * n), "--json"),
+        ),
         ("sweep", "10 seeds", lambda n: sweep(10 * n, 2)),
         ("sweep", "20 conditions", lambda n: sweep(1, 10 * n)),
-        ("screenshot", "1,000 cells", lambda n: in_a_process("screenshot", grid_file(1000 * n), "a.png")),
+        (
+            "screenshot",
+            "1,000 cells",
+            lambda n: in_a_process("screenshot", grid_file(1000 * n), "a.png"),
+        ),
     ):
         yield Case(name, grows, prepare, needs_warming=False)
 
@@ -83,6 +93,8 @@ def exports() -> Iterator[Case]:
         yield Case(
             f"a study as {suffix}, {figure}",
             "20 runs",
-            lambda n, s=suffix, f=figure: partial(here, "export", study(n), f"out{s}", "--figure", f),
+            lambda n, s=suffix, f=figure: partial(
+                here, "export", study(n), f"out{s}", "--figure", f
+            ),
             needs_warming=False,
         )

@@ -25,6 +25,7 @@ from rlstudio.storage.transitions import read_transitions
 
 Source = Experiment | str
 SAVED = Path("saved.rlrun")
+REPLANNING = "model-based", "passive-adp", "batch-td", "batch-monte-carlo"
 ALONE = {"evaluation": None}
 LEARNING = ALONE | {"replay.warmup": 1}
 
@@ -42,16 +43,20 @@ def training(source: Source, steps: int, changes: dict[str, Any] | None = None) 
 def rules() -> Iterator[Case]:
     for rule in RULES:
         guess = rlstudio.load(slippery_grid(400, rule=rule)).learner.seconds_per_step()
-        steps = max(int(float(f"{0.005 / guess:.0e}")), 2)
+        # A rule that replans has more to do at each step until it has met the whole world.
+        steps = 5000 if rule in REPLANNING else max(int(float(f"{0.005 / guess:.0e}")), 2)
 
         def on_grid(cells: int, steps: int, rule: str = rule) -> Work:
             return training(slippery_grid(cells, 0, rule=rule, tolerance=0), steps)
 
         yield Case(rule, "400 cells", lambda n, s=steps: on_grid(400 * n, s))
-        yield Case(rule, f"{steps:,} steps", lambda n, s=steps: on_grid(400, s * n), False)
+        if RULES[rule].family != "planning":  # which stops by itself
+            yield Case(rule, f"{steps:,} steps", lambda n, s=steps: on_grid(400, s * n), False)
     for rule in ("q-learning", "expected-sarsa", "actor-critic", "dyna-q", "value-iteration"):
         yield Case(
-            rule, "20 actions", lambda n, r=rule: training(random_mdp(800 * n, 20 * n, rule=r), 10**4)
+            rule,
+            "20 actions",
+            lambda n, r=rule: training(random_mdp(800 * n, 20 * n, rule=r), 10**4),
         )
     for key, rule in {"n_step": "sarsa", "planning_steps": "dyna-q"}.items():
         yield Case(
@@ -87,13 +92,17 @@ def models() -> Iterator[Case]:
     yield Case(
         "table of bins",
         "100,000 bins",
-        lambda n: training("cartpole-table", 200_000, ALONE | {"model.bins": [100 * n, 10, 10, 10]}),
+        lambda n: training(
+            "cartpole-table", 200_000, ALONE | {"model.bins": [100 * n, 10, 10, 10]}
+        ),
     )
     yield Case("tiles", "16 tilings", lambda n: features("tiles", tilings=16 * n))
     yield Case("tiles", "10,000 tiles", lambda n: features("tiles", tiles=side(100, n)))
     for kind in ("polynomial", "fourier"):
         yield Case(kind, "100 features", lambda n, k=kind: features(k, degree=side(10, n) - 1))
-    yield Case("radial-basis", "100 features", lambda n: features("radial-basis", centres=side(10, n)))
+    yield Case(
+        "radial-basis", "100 features", lambda n: features("radial-basis", centres=side(10, n))
+    )
     yield Case("network, wide and odd", "67 × 67 weights", lambda n: dqn([side(67, n)] * 2))
     yield Case("network, one layer", "501 units", lambda n: dqn([501 * n]))
     yield Case("network, deep and narrow", "6 layers of 5", lambda n: dqn([5] * 6 * n))

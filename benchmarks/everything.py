@@ -39,7 +39,9 @@ def growth(group: str) -> int:
 
 def limits() -> int:
     command = [sys.executable, ROOT / "tests/scale/past_limits.py"]
-    seconds = {name: x["seconds"] for name, x in json.loads(subprocess.check_output(command)).items()}
+    seconds = {
+        name: x["seconds"] for name, x in json.loads(subprocess.check_output(command)).items()
+    }
     for name, took in seconds.items():
         print(f"  {name:62}{1000 * took:8.0f}{'  TOO SLOW' * (took > REFUSE_WITHIN)}")
     return sum(took > REFUSE_WITHIN for took in seconds.values())

@@ -58,13 +58,15 @@ def peak_megabytes() -> float:
 
 def cost_of_process(command: list[str]) -> Cost:
     quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)]
-    _, status, used = os.wait4(os.posix_spawn(command[0], command, os.environ, file_actions=quiet), 0)
+    _, status, used = os.wait4(
+        os.posix_spawn(command[0], command, os.environ, file_actions=quiet), 0
+    )
     if status:
         raise RuntimeError(f"{' '.join(command)} failed")
     return Cost(used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6)
 
 
-HEADING = f"{'':44}{'usual size':20}{'CPU ms':>8}{'at 10×':>8}{'ratio':>7}{'MB':>7}{'at 10×':>8}{'ratio':>7}"
+HEADING = f"{'':44}{'usual size':20}  CPU ms  at 10×  ratio     MB  at 10×  ratio"
 
 
 def measured(case: Case) -> tuple[str, bool]:

@@ -1,5 +1,6 @@
 """A run's results as plain data."""
 
+import itertools
 import math
 from typing import Any
 
@@ -31,20 +32,21 @@ def summary(run: Run) -> dict[str, Any]:
     if run.experiment.evaluation:
         result["evaluation"] = run.evaluate().mean_return
         result["best_evaluation"] = run.evaluations and run.evaluations.best_return
-    if run.layout.states:
-        result |= _values_and_policy(run)
-    return strict(result)
+    return strict(result) | (_values_and_policy(run) if run.layout.states else {})
 
 
 def _values_and_policy(run: Run) -> dict[str, Any]:
     layout = run.layout
     names = [state_name(layout, state) for state in range(layout.states)]
     assessment = run.agent.assess(np.arange(layout.states)[:, None])
-    shown = np.flatnonzero(~layout.table.walls) if layout.table else range(layout.states)
-    actions = np.array(layout.action_names, object)
+    shown = np.flatnonzero(~layout.table.walls) if layout.table else np.arange(layout.states)
+    keys, best = [names[state] for state in shown.tolist()], assessment.best[shown].tolist()
     return {
-        "values": {names[state]: assessment.values[state] for state in shown},
-        "policy": {names[state]: list(actions[assessment.best[state]]) for state in shown},
+        "values": dict(zip(keys, strict(assessment.values[shown]), strict=True)),
+        "policy": {
+            key: list(itertools.compress(layout.action_names, flags))
+            for key, flags in zip(keys, best, strict=True)
+        },
     }
 
 

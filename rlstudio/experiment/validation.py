@@ -1,6 +1,7 @@
 """Turns plain data into settings, or into one error that names the setting and the remedy."""
 
 import difflib
+import re
 import reprlib
 import typing
 from collections.abc import Iterable, Iterator, Mapping
@@ -97,6 +98,8 @@ def _explain(
         return InputError(f"there is no such setting.{hint}", key)
     if error["type"] == "missing":
         return InputError("this is needed, and is missing", key)
+    if error["type"] in ("too_long", "too_short"):
+        return InputError(re.sub(r"^\w+ | after validation", "", error["msg"]), key)
     field = owner.model_fields.get(path[-1]) if path else None
     words = words_of(field.annotation) if field else []
     if words and (error["type"] == "literal_error" or isinstance(error["input"], str)):

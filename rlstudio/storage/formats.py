@@ -9,12 +9,15 @@ import tomli_w
 from rlstudio.errors import InputError
 from rlstudio.experiment.keys import to_data
 from rlstudio.experiment.setting import Section
-from rlstudio.storage.files import read_text
+from rlstudio.storage.files import MOST_TEXT_BYTES, read_text
+
+# An MDP that filled a CSV file is several times as long once each row names its columns.
+MOST_TOML_BYTES = 4 * MOST_TEXT_BYTES
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(read_text(path, MOST_TOML_BYTES))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path.name} is not valid TOML: {error}") from None
 

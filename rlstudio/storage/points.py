@@ -13,7 +13,7 @@ from rlstudio.storage.tables import SEPARATORS, split_rows, use_decimal_points
 NUMBERS_WITHIN = 200
 _NUMBER = re.compile(r"[-−+]?[.,]?\d[\d.,\s]*(e[-−+]?\d+)?", re.IGNORECASE)
 _THOUSANDS_SPACE = re.compile(r"(?<=\d)\s(?=\d{3}(?!\d))")
-_MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,11 @@ class Columns:
 
     def points(self, x: int, y: int) -> list[tuple[float, float]]:
         """Rows in which either is missing are left out."""
+        last = max(x, y)
         cells = {
-            number: {"x": _THOUSANDS_SPACE.sub("", row[x]), "y": _THOUSANDS_SPACE.sub("", row[y])}
+            number: {"x": _closed_up(row[x]), "y": _closed_up(row[y])}
             for number, row in self.rows.items()
-            if max(x, y) < len(row) and not {row[x].lower(), row[y].lower()} & set(_MISSING)
+            if last < len(row) and _MISSING.isdisjoint((row[x].lower(), row[y].lower()))
         }
         use_decimal_points(cells, self.separator, ("x", "y"))
         if len(cells) < 2:
@@ -57,6 +58,10 @@ def read_columns(path: Path) -> Columns:
             return _columns(text, separator, usual[0][0])
     reason = f"{path.name} has no two columns of numbers"
     raise InputError(f"{reason}, separated by commas, semicolons or tabs")
+
+
+def _closed_up(text: str) -> str:
+    return _THOUSANDS_SPACE.sub("", text) if len(text.split()) > 1 else text
 
 
 def _numbered(cells: list[str]) -> tuple[int, ...]:

@@ -10,6 +10,7 @@ from rlstudio.errors import InputError
 SEPARATORS = "\t;,"
 
 _GROUPED = {mark: re.compile(rf"[-−+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
+_is_unclear = re.compile("|".join(form.pattern for form in _GROUPED.values())).fullmatch
 
 
 def split_rows(text: str, separator: str) -> Iterable[tuple[int, list[str]]]:
@@ -38,13 +39,13 @@ def use_decimal_points(
     texts = {row[name] for _, row, name in places}
     if unclear := set(filter(_is_unclear, texts)):
         texts.update(text for text in set(others) if not _is_unclear(text))
-    marks = {max(".,", key=text.rfind) for text in texts - unclear if "." in text or "," in text}
+    marks = {_last_mark(text) for text in texts - unclear if "." in text or "," in text}
     marks = marks or ({"."} if separator == "," else set())
     rewritten = {text for text in texts if "," in text or text.count(".") > 1} | unclear
     for number, row, name in places:
         if (text := row[name]) not in rewritten:
             continue
-        decimal = max(".,", key=text.rfind)
+        decimal = _last_mark(text)
         if text in unclear and name not in fractions:
             if len(marks) != 1:
                 reason = f"row {number}: {text} could hold a decimal mark or mark thousands"
@@ -57,5 +58,5 @@ def use_decimal_points(
         row[name] = text.replace(decimal, ".")
 
 
-def _is_unclear(text: str) -> bool:
-    return any(form.fullmatch(text) for form in _GROUPED.values())
+def _last_mark(text: str) -> str:
+    return "," if text.rfind(",") > text.rfind(".") else "."

@@ -6,7 +6,6 @@ Run as a script, this caps its own memory, and prints each refusal and its secon
 import contextlib
 import io
 import json
-
 import sys
 import tempfile
 import time
@@ -139,7 +138,7 @@ CASES = {
     "table": (setting("cartpole-table", "model.bins=1000"), MEMORY),
     "tiles": (setting("cartpole-linear", "model.features={kind='tiles',tiles=1000}"), MEMORY),
     "dense features": (setting("cartpole-linear", *fourier(17)), "limit is 100,000"),
-    "layers": (setting("cartpole-dqn", layers(65, 4)), "64"),
+    "layers": (setting("cartpole-dqn", layers(65, 4)), "at most 64 items, not 65"),
     "units": (setting("cartpole-dqn", layers(1, 8193)), "8192"),
     "parameters": (setting("cartpole-dqn", layers(64, 8192)), MEMORY),
     "steps": (setting("cliff-sarsa", "steps=1000_000_000_001"), "10{12}"),
