@@ -8,7 +8,7 @@ import traceback
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QObject, Qt, QUrl, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, QUrl, Signal, qInstallMessageHandler
 from PySide6.QtGui import QDesktopServices, QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication, QMessageBox
 
@@ -17,6 +17,7 @@ from rlstudio.errors import InputError
 from rlstudio.paths import resource
 
 if TYPE_CHECKING:
+    from rlstudio.engine.run import Run
     from rlstudio.gui.window import MainWindow
 
 
@@ -41,6 +42,16 @@ def show_last_words(message: str) -> None:
         box = QMessageBox(QMessageBox.Icon.Critical, "RL Studio", message)
         box.setTextFormat(Qt.TextFormat.PlainText)
         box.exec()
+
+
+def hush_offscreen_warnings() -> None:
+    """With no screen, Qt remarks on every window that it cannot raise or size."""
+
+    def print_others(_kind: object, _context: object, message: str) -> None:
+        if not message.startswith("This plugin does not support"):
+            print(message, file=sys.stderr)
+
+    qInstallMessageHandler(print_others)
 
 
 class Guard(QObject):
@@ -89,7 +100,7 @@ class Guard(QObject):
 
         show()
         if not document.keeper.is_saved:
-            document.call(lambda run: rescue(run.save), show, lambda _error: None, owner=self)
+            document.call(_rescue_run, show, lambda _error: None, owner=self)
 
 
 class _Finder(QObject):
@@ -103,6 +114,12 @@ class _Finder(QObject):
         if isinstance(event, QFileOpenEvent):
             self.window.open(event.file())
         return False
+
+
+def _rescue_run(run: Run) -> Path:
+    from rlstudio.storage.runs import save_run
+
+    return rescue(lambda path: save_run(run, path))
 
 
 def _open_folder(folder: Path) -> None:

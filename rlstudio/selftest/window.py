@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import qInstallMessageHandler
 
 from rlstudio.gui import registry
 from rlstudio.gui.app import application, window_for
+from rlstudio.gui.desktop import hush_offscreen_warnings
 from rlstudio.gui.lessons.classroom import Classroom
 from rlstudio.gui.lessons.unattended import pose
 from rlstudio.gui.theme import apply_theme
@@ -20,18 +20,14 @@ from rlstudio.selftest import require
 from rlstudio.selftest.engine import one_for_each_world
 
 
-def _print_unless_about_offscreen(_kind: object, _context: object, message: str) -> None:
-    if not message.startswith("This plugin does not support"):
-        print(message, file=sys.stderr)
-
-
 @contextlib.contextmanager
 def opened(source: str) -> Iterator[MainWindow]:
     """Qt only prints an error met while painting, so this gathers them and raises the first."""
     application()
-    qInstallMessageHandler(_print_unless_about_offscreen)
+    hush_offscreen_warnings()
     apply_theme("light")
-    window, errors = window_for(source), []
+    window = window_for(source)
+    errors: list[BaseException] = []
     window.document.failed.connect(errors.append)
     usual, sys.excepthook = sys.excepthook, lambda _kind, error, _trace: errors.append(error)
     try:
