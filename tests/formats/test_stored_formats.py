@@ -68,7 +68,10 @@ def test_a_saved_run_loses_nothing_when_it_is_saved_again(path, tmp_path):
 
 
 @each("*.rlrun")
-def test_a_saved_run_learns_on_and_goes_back(path):
+@pytest.mark.parametrize("is_elsewhere", [False, True])
+def test_a_saved_run_learns_on_and_goes_back(path, is_elsewhere, monkeypatch):
+    if is_elsewhere:
+        monkeypatch.setattr("rlstudio.storage.runs.made_with", lambda _run: {"cpu": "another"})
     run, stored = rlstudio.load(path), facts(path)
     steps, _, updates = stored["counts"]
     seen = np.array([stored["observation"]], np.float32)
