@@ -14,6 +14,7 @@ from matplotlib import font_manager, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from rlstudio.palette import INK, MUTED, SERIES
 from rlstudio.paths import resource
 from rlstudio.studies.charts import Chart, Curves, HeatMap, Lines, Sensitivity
 from rlstudio.studies.table import number_text
@@ -22,10 +23,8 @@ WIDTH, HEIGHT = 6.5, 4.0
 """In inches: the text width of a page."""
 DOTS_PER_INCH = 300
 MOST_NAMED_MARKS = 6
-# After Okabe and Ito's palette, which colour-blind readers can tell apart.
-COLOURS = ("#2f6fde", "#e08a00", "#009e73", "#c7619c", "#3aa8e0", "#d55e00", "#7a5cd6", "#8a8000")
 MARKERS = "osD^vPX*"
-INK, MUTED, RULE = "#1a1f2e", "#5c6678", "#e3e6ec"
+RULE = "#e3e6ec"
 _STYLE: Any = {
     "font.family": ["Inter Tabular", "DejaVu Sans"],
     "font.size": 9,
@@ -98,7 +97,7 @@ def _figure(chart: Chart, is_bare: bool) -> Figure:
 def _curves(axes: Axes, chart: Curves) -> list[Any]:
     handles = []
     for line in chart.lines:
-        colour = COLOURS[line.colour]
+        colour = SERIES[line.colour]
         held = slice(max(line.whole - 1, 0), None)
         marker = "." if len(line.x) <= 12 else ""
         axes.fill_between(line.x, line.low, line.high, color=colour, alpha=0.16, linewidth=0)
@@ -138,7 +137,7 @@ def _curves(axes: Axes, chart: Curves) -> list[Any]:
 def _sensitivity(axes: Axes, chart: Sensitivity) -> list[Any]:
     handles = []
     for line in chart.lines:
-        colour, marker = COLOURS[line.colour], MARKERS[line.colour]
+        colour, marker = SERIES[line.colour], MARKERS[line.colour]
         style = "-" if chart.is_joined else ""
         axes.vlines(line.x, line.low, line.high, color=colour, linewidth=1, alpha=0.6)
         handles += axes.plot(

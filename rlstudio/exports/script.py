@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from rlstudio.experiment.experiment import DEFAULT_STEPS, Experiment
-from rlstudio.experiment.keys import Setting, settings_of
+from rlstudio.experiment.keys import Setting, is_group, settings_of
 from rlstudio.experiment.model import Layer
-from rlstudio.experiment.setting import Schedule, Section
+from rlstudio.experiment.setting import Schedule
 from rlstudio.exports.script_world import ScriptWorld, cannot, script_world
 from rlstudio.exports.templates import filled
 from rlstudio.studies.naming import value_text
@@ -79,8 +79,9 @@ def _require_writable(experiment: Experiment) -> None:
 
 
 def _is_left_out(item: Setting) -> bool:
-    is_section = isinstance(item.value, Section) and not isinstance(item.value, Schedule)
-    return not (is_section or _WRITTEN.fullmatch(item.key) or item.value == item.field.default)
+    return not (
+        is_group(item.value) or _WRITTEN.fullmatch(item.key) or item.value == item.field.default
+    )
 
 
 def _features(experiment: Experiment, world: ScriptWorld) -> str:

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
 from PySide6.QtWidgets import QApplication
 
+from rlstudio.palette import INK, MUTED, SERIES
 from rlstudio.paths import resource
 
 XS, S, M, L, XL = 4, 8, 12, 16, 24
@@ -86,8 +87,8 @@ LIGHT = Theme(
     surface="#ffffff",
     raised="#f2f4f7",
     border="#dfe3ea",
-    text="#1a1f2e",
-    muted="#5c6678",
+    text=INK,
+    muted=MUTED,
     faint="#a9b1bf",
     accent="#2f62de",
     accent_soft="#e6edfd",
@@ -95,7 +96,7 @@ LIGHT = Theme(
     good="#0b7f5b",
     warning="#a65f00",
     danger="#c8321f",
-    series=("#2f6fde", "#e08a00", "#009e73", "#c7619c", "#3aa8e0", "#d55e00", "#7a5cd6", "#8a8000"),
+    series=SERIES,
     negative="#e57a12",
     positive="#1f6fd6",
 )

@@ -127,7 +127,7 @@ class World(Part):
     def flatten(self, observation: Any) -> Floats:
         """One of Gymnasium's observations, in the form of `self.observation`."""
         try:
-            flat = np.asarray(observation, np.float32).ravel() - np.float32(self.layout.first_state)
+            flat = np.asarray(observation, np.float32).ravel()
         except (TypeError, ValueError):
             flat = np.empty(0, np.float32)
         if self.layout.states and not (

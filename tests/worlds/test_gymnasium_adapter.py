@@ -7,6 +7,7 @@ import pytest
 
 import rlstudio
 from rlstudio.cli.main import main
+from rlstudio.engine.summary import summary
 from rlstudio.errors import InputError
 from rlstudio.experiment.experiment import Experiment
 from rlstudio.experiment.validation import validate
@@ -65,6 +66,19 @@ def test_a_users_environment_is_learned_in_its_own_numbering(corridor_file):
     assert [run.act((place, 0)) for place in range(10, 16)] == [1] * 6
     with pytest.raises(InputError, match="an observation here is in Tuple"):
         run.act((9, 0))
+
+
+def test_results_name_states_by_the_environments_own_numbers(corridor_file):
+    source = CORRIDOR.replace(
+        "Tuple([Discrete(7, start=10), Discrete(50)])", "Discrete(7, start=10)"
+    )
+    corridor_file.write_text(source.replace("(self.place, self.mood)", "self.place"))
+    load_environment_file(corridor_file)
+    run = corridor_run()
+    run.advance(2000)
+    values = summary(run)["values"]
+    assert list(values) == [str(place) for place in range(10, 17)]
+    assert values["15"] == run.q_values(15).max() == pytest.approx(-1, abs=0.01)
 
 
 def test_only_the_flag_loads_a_file(corridor_file, capsys):
