@@ -10,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QTimer
 
 from rlstudio.experiment.validation import suggestion
 from rlstudio.gui import registry
@@ -40,6 +40,9 @@ class Classroom(QObject):
         self._following = ""
         """The built-in lesson that comes after the open one."""
         self._loader = Background(self, lambda _: None)
+        self._loading = QTimer(self, singleShot=True, interval=1000)
+        load = partial(importlib.import_module, _TORCH)
+        self._loading.timeout.connect(lambda: self._loader.submit(load, lambda _: None))
         self._version: object = None
         self._scratch: list[tempfile.TemporaryDirectory[str]] = []
         self.reader.page_changed.connect(self.restrict)
@@ -122,7 +125,7 @@ class Classroom(QObject):
         self.window.train.across.setSizes([5000, 5000])
         if notebook.lesson.needs_torch and _TORCH not in sys.modules:
             # It takes seconds, which pass while the first page is read.
-            self._loader.submit(partial(importlib.import_module, _TORCH), lambda _: None)
+            self._loading.start()
 
     def _leave_for_another_source(self) -> None:
         version, reader = self.window.document.history.done[-1], self.reader
@@ -138,6 +141,7 @@ class Classroom(QObject):
     def _close(self) -> None:
         self.reader.is_open = False
         self.presenter.close()
+        self._loading.stop()
         self._loader.close()
         for folder in self._scratch:
             folder.cleanup()
