@@ -124,7 +124,7 @@ def models() -> Iterator[Case]:
         lambda n: dqn([side(100, n)] * 2, 100, **{"model.backend": "torch"}),
     )
     yield Case("convolutions", "20 steps", lambda n: training("catch-pixels", 20 * n, LEARNING))
-    for key, usual in {"data.points": 2000, "training.batch_size": 32}.items():
+    for key, usual in {"data.count": 2000, "training.batch_size": 32}.items():
         yield Case(
             "the Lab",
             f"{key.split('.')[1]} {usual:,}",
@@ -156,15 +156,17 @@ def worlds() -> Iterator[Case]:
             "summary": summary,
         }.items():
             yield Case(title, size, lambda n, m=make, a=act: partial(a, trained(m(n), 1000)), False)
-    for size, make in {
-        "1,900 cells": lambda n: slippery_grid(1900 * n),
-        "10,000 rows": sizes["10,000 rows"],
-    }.items():
-        yield Case(
-            "exact solution",
-            size,
-            lambda n, m=make: partial(truth_of, (run := trained(m(n), 0)).experiment, run.layout),
-        )
+
+    def solving(experiment: Experiment) -> Work:
+        return partial(truth_of, experiment, rlstudio.load(experiment).layout)
+
+    yield Case("exact solution", "10,000 rows", lambda n: solving(random_mdp(10_000 * n)))
+    yield Case(
+        "exact solution, by cells × side",
+        "1,900 cells",
+        lambda n: solving(slippery_grid(1900 * n)),
+        job=10**1.5,
+    )
 
 
 def edited(edits: int) -> StoredRun:
@@ -194,7 +196,7 @@ def runs() -> Iterator[Case]:
         return trained("cartpole-dqn", slots, ALONE | {"replay": {"capacity": slots, "every": 100}})
 
     makers: dict[str, Callable[[int], StoredRun]] = {
-        "1,000,000 steps": lambda n: trained("taxi-q-learning", 10**6 * n, ALONE),
+        "1,000,000 steps": lambda n: trained("cliff-sarsa", 10**6 * n, ALONE),
         "50 live edits": lambda n: edited(50 * n),
         "10 forks": lambda n: forked(10 * n),
         "50,000 in a replay": replay,

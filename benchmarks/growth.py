@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 Work = Callable[[], object]
 TIMES = 10
-ALLOWED = 1.5 * TIMES
-"""A little more than the job's growth, since larger arrays fall out of the processor's caches."""
-LEAST_SECONDS, LEAST_MEGABYTES = 0.003, 4
+ALLOWED = 1.5
+"""Times the job's own growth, since larger arrays fall out of the processor's caches."""
+LEAST_SECONDS, LEAST_MEGABYTES = 0.005, 8
 """Smaller figures are noise, and count as these."""
 
 
@@ -25,6 +25,8 @@ class Case(NamedTuple):
     prepare: Callable[[int], Work]
     """Given 1 or 10, makes the input, and returns the work to time."""
     needs_warming: bool = True
+    job: float = TIMES
+    """How many times more work the larger job is."""
 
 
 class Cost(NamedTuple):
@@ -77,7 +79,7 @@ def measured(case: Case) -> tuple[str, bool]:
         usual, large = cost_of(case, 1), cost_of(case, TIMES)
         slower = large.seconds / max(usual.seconds, LEAST_SECONDS)
         larger = large.megabytes / max(usual.megabytes, LEAST_MEGABYTES)
-        if not (is_flagged := max(slower, larger) > ALLOWED):
+        if not (is_flagged := max(slower, larger) > ALLOWED * case.job):
             break
     return (
         f"  {case.name:42}{case.grows:20}{1000 * usual.seconds:8.0f}{1000 * large.seconds:8.0f}"

@@ -11,12 +11,11 @@ from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
+from inputs import slippery_grid
 from measure import pin_to_one_core
 
 import rlstudio
 from rlstudio.engine.run import Run
-from rlstudio.experiment.experiment import Experiment
-from rlstudio.experiment.validation import validate
 from rlstudio.worlds.table import TransitionTable
 
 T = TypeVar("T")
@@ -30,18 +29,7 @@ def timed(work: Callable[[], T]) -> tuple[T, float]:
 
 
 def build(rule: str, side: int, seed: int) -> Run:
-    """Each seed scatters other walls, so no table comes from the cache."""
-    letters = np.random.default_rng(seed).choice([".", "#"], (side, side), p=[0.95, 0.05])
-    letters[0, 0], letters[-1, -1] = "S", "G"
-    world = {
-        "name": "grid",
-        "map": "\n".join(map("".join, letters)),
-        "cells": {"G": {"reward": 100, "terminal": True}},
-        "slip": 0.2,
-        "step_reward": -1,
-    }
-    learner = {"rule": rule, "discount": DISCOUNT, "tolerance": TOLERANCE}
-    return rlstudio.load(validate(Experiment, {"environment": world, "learner": learner}))
+    return rlstudio.load(slippery_grid(side**2, seed, rule=rule, tolerance=TOLERANCE))
 
 
 def peer(table: TransitionTable) -> tuple[np.ndarray, int, float, float]:

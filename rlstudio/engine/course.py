@@ -167,7 +167,8 @@ class Course:
             self._reconsider()
             self._post_lookout()
             self._space(self.state())
-            if (last := timeline.before(edit.step)) and last.step == edit.step:
+            last = timeline.before(edit.step)
+            if (last and last.step == edit.step) or timeline.has_many_new_edits():
                 self._take_checkpoint()
 
     def _travel(self, step: int, is_on_the_way: bool) -> None:

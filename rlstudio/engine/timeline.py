@@ -18,6 +18,7 @@ BUDGET_BYTES = 256 * 2**20
 MOST_CHECKPOINTS = 1000
 SECONDS_BETWEEN_CHECKPOINTS = 0.09
 EVALUATIONS_BETWEEN_CHECKPOINTS = 300
+EDITS_BETWEEN_CHECKPOINTS = 40
 # A checkpoint reads the whole state at about 4 GB/s, and may take a fiftieth of the time.
 _SECONDS_A_BYTE = 50 / 4e9
 
@@ -74,11 +75,11 @@ class Timeline:
             self.spacing = max(1, int(seconds / seconds_per_step))
         self.budget = max(self.budget, 2 * state_bytes)
 
-    def experiments(self, future: Future | None = None) -> Iterator[tuple[int, Experiment]]:
+    def experiments(self) -> Iterator[tuple[int, Experiment]]:
         """The settings at the start and after each change, with the step that they hold from."""
         experiment = self.initial
         yield 0, experiment
-        for edit in (future or self.current).edits:
+        for edit in self.edits:
             if edit.changes:
                 experiment = changed(experiment, edit.changes)
                 yield edit.step, experiment
@@ -109,6 +110,13 @@ class Timeline:
     def checkpoint_due(self) -> int:
         checkpoints = self.current.checkpoints
         return (checkpoints[-1].step if checkpoints else 0) + self.spacing * self.stretch
+
+    def has_many_new_edits(self) -> bool:
+        """Going back makes again each edit since the checkpoint before."""
+        checkpoints = self.current.checkpoints
+        stored = self.current.edits_before((checkpoints[-1].step if checkpoints else 0) + 1)
+        is_many = len(self.edits) - stored >= EDITS_BETWEEN_CHECKPOINTS * self.stretch
+        return is_many and self.spacing != NEVER
 
     def next_edit(self, step: int) -> int:
         edits = self.edits

@@ -11,9 +11,11 @@ from rlstudio.learners.learner import Actor
 def value_bounds(run: Run) -> tuple[float, float]:
     """Wide enough for the starting values too, and for every setting that the run has had."""
     table, learner = run.layout.table, run.learner
-    settings = [each for step, each in run.timeline.experiments() if step <= run.steps]
-    discount = max(each.learner.discount for each in settings)
-    is_one_world = all(each.environment == run.experiment.environment for each in settings)
+    timeline = run.timeline
+    edits = [edit.changes for edit in timeline.edits if edit.step <= run.steps]
+    discounts = (changes.get("learner.discount") or 0 for changes in edits)
+    discount = max([timeline.initial.learner.discount, *map(float, discounts)])
+    is_one_world = not any(key.startswith("environment") for changes in edits for key in changes)
     once = np.array([0.0, run.experiment.model.initial_value])
     if table is not None and (is_one_world or not isinstance(learner, Actor)):
         spread = table.noise + run.experiment.environment.reward_noise

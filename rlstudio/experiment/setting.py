@@ -1,5 +1,6 @@
 """How a setting is declared. Forms, files, the command line and the reference derive from it."""
 
+import functools
 import re
 import typing
 from collections.abc import Callable
@@ -49,9 +50,20 @@ def words_of(annotation: Any) -> list[str]:
     return [word for inner in typing.get_args(annotation) for word in words_of(inner)]
 
 
+@functools.lru_cache(maxsize=4096)
 def plain(word: str) -> str:
     """A name without the case and separators that people vary."""
     return re.sub(r"[-_ ]", "", word).casefold()
+
+
+@functools.cache
+def _spellings(kind: type[BaseModel]) -> tuple[dict[str, str], dict[str, dict[str, str]]]:
+    """By their plain forms: a section's names, and for each name, its fixed words."""
+    fields = kind.model_fields
+    return {plain(name): name for name in fields}, {
+        name: {plain(word): word for word in words_of(field.annotation)}
+        for name, field in fields.items()
+    }
 
 
 class Section(BaseModel):
@@ -62,16 +74,14 @@ class Section(BaseModel):
     def _respell(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        names = {plain(name): name for name in cls.model_fields}
+        names, words = _spellings(cls)
         respelled = {}
         for key, value in given.items():
             name = names.get(plain(key), str(key))
             if name in respelled:
                 raise ValueError(f"{name} is given twice")
-            field = cls.model_fields.get(name)
-            if field and isinstance(value, str):
-                words = {plain(word): word for word in words_of(field.annotation)}
-                value = words.get(plain(value), value)
+            if isinstance(value, str) and words.get(name):
+                value = words[name].get(plain(value), value)
             respelled[name] = value
         return respelled
 

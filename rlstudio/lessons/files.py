@@ -14,6 +14,7 @@ from rlstudio.lessons.lesson import Lesson
 from rlstudio.lessons.sources import locate
 from rlstudio.storage.experiments import read_toml, require_version
 from rlstudio.storage.files import read_text, replacing
+from rlstudio.storage.formats import MOST_TOML_BYTES
 
 FORMAT_VERSION = 1
 
@@ -73,7 +74,7 @@ def _page_of_line(path: Path, reason: str) -> str:
     line = re.search(r"at line (\d+)", reason)
     if not line:
         return ""
-    before = read_text(path).splitlines()[: int(line[1])]
+    before = read_text(path, MOST_TOML_BYTES).splitlines()[: int(line[1])]
     page = sum(text.strip().lower().startswith("[[pages]]") for text in before)
     hint = "; put text with a backslash between ''' and '''" if "'\\'" in reason else ""
     return (f", on page {page}" if page else "") + hint

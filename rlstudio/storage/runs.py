@@ -13,7 +13,7 @@ from rlstudio import __version__
 from rlstudio.engine.run import NEVER, Run
 from rlstudio.errors import InputError
 from rlstudio.experiment.experiment import Experiment
-from rlstudio.experiment.keys import is_live_change, to_data
+from rlstudio.experiment.keys import changed, is_live_change, to_data
 from rlstudio.experiment.validation import validate
 from rlstudio.kernels.part import substate
 from rlstudio.storage.archive import damaged, read_arrays, read_manifest, write_archive
@@ -87,10 +87,16 @@ def open_run(path: Path) -> StoredRun:
 
 def _check_edits(run: Run) -> None:
     timeline = run.timeline
+    checked: dict[tuple[int, str], Experiment] = {}  # futures share the edits before their forks
     for future in timeline.futures:
         if not all(0 <= (edit.action or 0) < run.layout.actions for edit in future.edits):
             raise InputError("it holds an action that the world does not have")
-        later = [experiment for _, experiment in timeline.experiments(future)]
-        future.experiment = later[-1]
-        if not all(is_live_change(timeline.initial, experiment) for experiment in later):
-            raise InputError("it changes a setting that cannot change during a run")
+        experiment = timeline.initial
+        for edit in future.edits:
+            key = id(experiment), repr(edit.changes)
+            if edit.changes and key not in checked:
+                checked[key] = changed(experiment, edit.changes)
+                if not is_live_change(timeline.initial, checked[key]):
+                    raise InputError("it changes a setting that cannot change during a run")
+            experiment = checked.get(key, experiment)
+        future.experiment = experiment

@@ -81,5 +81,8 @@ def _head_start(table: TransitionTable, discount: float) -> Ints:
     values = np.zeros(len(table.state_names))
     for _ in range(min(4 * int(len(values) ** 0.5), 400)):
         worth = action_values(table, discount, values)
-        values = np.where(table.terminal, 0.0, worth.max(axis=1))
+        # NumPy reduces a short last axis slowly.
+        before, values = values, np.where(table.terminal, 0.0, worth.T.copy().max(axis=0))
+        if np.ptp(values - before) <= 1e-6 * np.abs(values).max():
+            break
     return worth.argmax(axis=1)

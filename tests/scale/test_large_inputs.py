@@ -84,3 +84,18 @@ def test_edits_made_together_give_the_settings_that_they_gave_in_turn():
         had.append(run.experiment)
         run.advance(1)
     assert [run.timeline.experiment_at(step) for step in range(len(had))] == had
+
+
+def test_many_edits_bring_checkpoints_that_give_the_same_past(tmp_path):
+    run, had = rlstudio.load("cliff-sarsa"), {}
+    for edit in range(130):
+        run.advance(7)
+        run.change({"exploration.epsilon": 0.2 + edit / 1000})
+        had[run.steps] = run.experiment, run.agent.model.weights.copy()
+    assert len(run.timeline.current.checkpoints) == 3
+    run.save(tmp_path / "edited.rlrun")
+    run = rlstudio.load(tmp_path / "edited.rlrun")
+    for step in (280, 7, 903, 273, 287, 910):
+        run.rewind(step)
+        assert run.experiment == had[step][0]
+        assert np.array_equal(run.agent.model.weights, had[step][1])
