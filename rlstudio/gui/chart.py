@@ -75,7 +75,7 @@ class Chart(QWidget):
         if title != self._axis_title:
             self._axis_title = title
             self.plot.set_labels(title)
-            self.plot.getAxis("bottom").setHeight(theme().px(38))
+            self.plot.getAxis("bottom").setHeight(theme().px(36))
 
     def draw(
         self,

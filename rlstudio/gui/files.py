@@ -48,7 +48,9 @@ class Files:
                 return
         elif window.document.open(source):
             window.notice.hide()
-            window.show_workspace("train")
+            # A race lines up afresh in a preset; a file may hold a run, which only Train shows.
+            stays = window.has_transport and not path.is_file()
+            window.show_workspace(window.workspace if stays else "train")
         else:
             return
         if path.is_file():

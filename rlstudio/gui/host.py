@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QStackedLayout
 from rlstudio.gui import registry
 from rlstudio.gui.document import Document
 from rlstudio.gui.text import tooltip
-from rlstudio.gui.theme import S
+from rlstudio.gui.theme import XS, S
 from rlstudio.gui.view import View
-from rlstudio.gui.widgets.basics import Card
+from rlstudio.gui.widgets.basics import Card, set_role
 from rlstudio.gui.widgets.choices import Segmented
 
 SHARE_OF_TIME = 0.2
@@ -48,6 +48,12 @@ class ViewHost(Card):
         self.header.addStretch(1)
         self.body.setSpacing(S // 2)
         self.body.addLayout(self._stack, 1)
+        # Height is scarce, and these two give theirs to the stage.
+        if panel == "strip":
+            self.body.setContentsMargins(S, XS, S, XS)
+        elif panel == "timeline":
+            self.body.setContentsMargins(0, 0, 0, 0)
+            set_role(self, "")
         self.tabs.chosen.connect(self.choose)
         document.snapshot_changed.connect(self._snapshot_changed)
         document.run_changed.connect(self._offer)

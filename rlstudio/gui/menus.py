@@ -56,6 +56,7 @@ class Menus:
             "undo": can_undo,
             "redo": bool(history.undone) and is_training,
             "episode": not document.experiment.rule.sweeps,
+            "enlarge": is_training,
         }
         taken = self._taken_over()
         for name, command in self.commands.items():
@@ -70,7 +71,7 @@ class Menus:
         self.commands["redo"].setText(
             f"Redo {history.undone[-1].action}" if history.undone else "Redo"
         )
-        self.commands["play"].setText("Pause" if document.playing else "Play")
+        self.commands["play"].setText("Pause" if self.window.playing else "Play")
         self.commands["dark"].setText("Light theme" if theme().is_dark else "Dark theme")
 
     def _taken_over(self) -> dict[str, Callable[[], object]]:
@@ -115,8 +116,12 @@ class Menus:
             )
         self._menus["View"].addSeparator()
         add("dark", "View", "Dark theme", window.toggle_theme, "Ctrl+Shift+D")
+        add("enlarge", "View", "Enlarge or shrink the world", self._toggle_enlarged, "Ctrl+L")
         add("clear-ghosts", "View", "Clear earlier curves", document.clear_ghosts)
         add("reset-layout", "View", "Reset the layout", lambda: window.train.reset_layout())
+
+    def _toggle_enlarged(self) -> None:
+        self.window.train.enlarge(not self.window.train.is_enlarged)
 
     def _add(
         self,

@@ -69,6 +69,8 @@ class PlotsView(View):
                     ghost.curves,
                 )
                 for ghost in self.document.ghosts
+                # Sweeps and steps share no axis.
+                if ghost.experiment.rule.sweeps == snapshot.experiment.rule.sweeps
             ]
         # While training, the charts take turns, which keeps every frame short.
         self._turn = (self._turn + 1) % len(self.charts)

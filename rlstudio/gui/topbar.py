@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from rlstudio.gui.window import MainWindow
 
 SPEEDS = (*(digit * 10**power for power in range(6) for digit in (1, 2, 5)), None)
-_ARRANGEMENTS = ((316, 120, True), (200, 88, True), (200, 88, False), (120, 56, False))
+_ARRANGEMENTS = ((316, 120, True), (220, 72, True), (220, 88, False), (120, 56, False))
 """The widths of the presets' button and the speed slider, and whether buttons have titles."""
 
 
@@ -59,6 +59,7 @@ class TopBar(QFrame):
     def __init__(self, window: MainWindow) -> None:
         super().__init__()
         set_role(self, "bar")
+        self._window = window
         self.document = document = window.document
         self.picker = Picker()
         presets = QMenu(self.picker)
@@ -119,8 +120,8 @@ class TopBar(QFrame):
         document, tokens = self.document, theme()
         experiment = document.experiment
         play = self.buttons["play"]
-        play.setText("Pause" if document.playing else "Play")
-        play.set_icon("pause" if document.playing else "play")
+        play.setText("Pause" if self._window.playing else "Play")
+        play.set_icon("pause" if self._window.playing else "play")
         play.setFixedWidth(tokens.px(92))
         self.buttons["dark"].set_icon("sun" if tokens.is_dark else "moon")
         self.speed_label.setFixedWidth(tokens.px(44))

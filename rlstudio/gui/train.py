@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QSizePolicy, QSplitter, QWidget
 from rlstudio.gui import registry
 from rlstudio.gui.form.form import SettingsForm
 from rlstudio.gui.host import ViewHost
-from rlstudio.gui.theme import S
+from rlstudio.gui.theme import XS, S
 from rlstudio.gui.widgets.basics import column, row
 from rlstudio.gui.widgets.waiting import WaitingCard
 
@@ -32,12 +32,13 @@ class TrainWorkspace(QWidget):
         }
         hosts = self.hosts
         self.waiting = WaitingCard()
+        self.is_enlarged = False
         for place in ("strip", "timeline"):
             hosts[place].setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Maximum)
         self.across = _splitter(Qt.Orientation.Horizontal, hosts["stage"], hosts["side"])
         self._upper, self._lower = QWidget(), QWidget()
         self._upper.setLayout(column(self.across, hosts["strip"]))
-        self._lower.setLayout(column(hosts["plots"], hosts["timeline"]))
+        self._lower.setLayout(column(hosts["plots"], hosts["timeline"], spacing=XS))
         for part in (self._upper, self._lower):
             part.layout().setStretch(0, 1)  # type: ignore[union-attr]
         self.down = _splitter(Qt.Orientation.Vertical, self._upper, self._lower)
@@ -45,8 +46,8 @@ class TrainWorkspace(QWidget):
         layout.setStretch(1, 1)
         layout.setStretch(2, 1)
         self.setLayout(layout)
-        self._splitters = {"across": (self.across, [5600, 4400]), "down": (self.down, [6400, 3600])}
-        self.reset_layout()
+        self._splitters = {"across": (self.across, [5600, 4400]), "down": (self.down, [6900, 3100])}
+        self._share_room()
         self._preferences = window.preferences
         for name, (splitter, _) in self._splitters.items():
             splitter.restoreState(window.preferences.state(name))
@@ -67,10 +68,21 @@ class TrainWorkspace(QWidget):
         stage = self.hosts["stage"]
         if host is self.hosts["side"] and stage.view and stage.view.wide:
             stage.choose("")
+        if host.panel in ("side", "strip"):
+            self.enlarge(False)
         host.choose(rest)
         return host.views.get(rest)
 
+    def enlarge(self, is_wanted: bool) -> None:
+        """Give the stage the room of the side panel and the strip."""
+        self.is_enlarged = is_wanted
+        self._arrange()
+
     def reset_layout(self) -> None:
+        self.enlarge(False)
+        self._share_room()
+
+    def _share_room(self) -> None:
         for splitter, sizes in self._splitters.values():
             splitter.setSizes(sizes)
 
@@ -83,7 +95,9 @@ class TrainWorkspace(QWidget):
     def _arrange(self) -> None:
         document = self.document
         staged = self.hosts["stage"].view
-        self.hosts["side"].make_room(bool(staged and staged.wide))
+        is_enlarged = self.is_enlarged and not self.hosts["stage"].isHidden()
+        self.hosts["side"].make_room(is_enlarged or bool(staged and staged.wide))
+        self.hosts["strip"].make_room(is_enlarged)
         shown = {place for place, host in self.hosts.items() if not host.isHidden()}
         self.form.setVisible(not document.restrictions.is_hidden("panel.settings"))
         self.waiting.setVisible(not document.snapshot)

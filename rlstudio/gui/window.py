@@ -46,11 +46,12 @@ class MainWindow(QMainWindow):
         self.files, self.recovery = Files(self), Recovery(self)
         self.notice, self.status = Notice(), StatusBar(document)
         self.workspace = "train"
+        self.workspaces: dict[str, QWidget] = {}
         self.menus = Menus(self)
         self.commands = self.menus.commands
         self.bar = TopBar(self)
         self.train = TrainWorkspace(self)
-        self.workspaces: dict[str, QWidget] = {"train": self.train}
+        self.workspaces["train"] = self.train
         self.dock: QWidget | None = None
         self._outcomes = Outcomes(self)
         self._is_extended = self._is_closed = self._must_close = False
@@ -79,6 +80,16 @@ class MainWindow(QMainWindow):
         assert isinstance(app, QApplication)
         app.focusChanged.connect(self._share_keys)
         self._refresh()
+
+    @property
+    def has_transport(self) -> bool:
+        """Whether the workspace on show plays the open experiment from the top bar."""
+        return self.workspace in ("train", "race")
+
+    @property
+    def playing(self) -> bool:
+        """A workspace with a `playing` of its own stands in for the run."""
+        return getattr(self.workspaces.get(self.workspace), "playing", self.document.playing)
 
     def open(self, source: str | Path) -> None:
         """A preset's name, or any file that the app can open."""
@@ -119,6 +130,14 @@ class MainWindow(QMainWindow):
         name = "light" if theme().is_dark else "dark"
         self.preferences.setValue("theme", name)
         self.set_theme(name, theme().scale)
+
+    def retitle(self) -> None:
+        """Name what the workspace on show has open: its `subject`, if it has one."""
+        path, title = self.document.keeper.path, registry.WORKSPACES[self.workspace].title
+        if self.has_transport:
+            title = path.name if path else experiment_title(self.document.experiment)
+        title = getattr(self.workspaces[self.workspace], "subject", title)
+        self.setWindowTitle(f"{title} – RL Studio")
 
     def change_speed(self, notches: int) -> None:
         position = speed_position(self.document.speed) + notches
@@ -196,10 +215,7 @@ class MainWindow(QMainWindow):
         panels = {"menu": self.menuBar(), "bar": self.bar, "status": self.status}
         for name, panel in panels.items():
             panel.setVisible(not document.restrictions.is_hidden(f"panel.{name}"))
-        self.bar.training.setVisible(is_training)
+        self.bar.training.setVisible(self.has_transport)
         self.status.counts.setVisible(is_training)
         self.status.state.setVisible(is_training)
-        path = document.keeper.path
-        self.setWindowTitle(
-            f"{path.name if path else experiment_title(document.experiment)} – RL Studio"
-        )
+        self.retitle()

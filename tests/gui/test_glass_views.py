@@ -190,9 +190,9 @@ def test_racers_keep_in_step_and_equal_their_solo_runs(window, qtbot, click):
     race.changed.connect(lambda: seen.append({d.snapshot.steps for d in race.lanes.values()}))
     qtbot.waitUntil(lambda: race.idle, timeout=60_000)
     assert list(race.lanes) == ["Table", "Linear", "Network"]
-    click(page.play)
+    click(window.bar.buttons["play"])
     qtbot.waitUntil(lambda: race.steps > 200, timeout=60_000)
-    click(page.play)
+    click(window.bar.buttons["play"])
     qtbot.waitUntil(lambda: race.idle, timeout=60_000)
     assert all(len(steps) == 1 for steps in seen)
     for lane in race.lanes.values():

@@ -36,7 +36,7 @@ class Inspector(TraceView):
         self.phases.chosen.connect(self.show_trace)
         self.words, self.choice = ElidedLabel(role="small"), Label(role="small")
         tip = "Next phase; after the last, the next step"
-        self.next = Button("", self.next_phase, icon="chevron-right", role="quiet", tip=tip)
+        self.next = Button("", self.next_phase, icon="chevron-right", role="link", tip=tip)
         header = row(self.phases, self.next, self.words, self.choice)
         header.setStretch(2, 1)
         self.setLayout(column(header, self.equation, spacing=0))
@@ -62,6 +62,8 @@ class Inspector(TraceView):
         if names != list(self.phases.buttons):
             self.phases.set_options({name: name.capitalize() for name in names})
             self.phases.set_value("update")
+            self.phases.setVisible(len(names) > 1)
+            self.next.setVisible(len(names) > 1)
         shown = phase(self.phases.value, experiment, snapshot.layout, trace)
         self.words.setText(shown.words if shown.terms else "")
         self.equation.show_terms(shown.terms, shown.words)

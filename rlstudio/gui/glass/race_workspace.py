@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QTimer
@@ -17,9 +18,8 @@ from rlstudio.gui.panels import Line, points
 from rlstudio.gui.scenes.canvas import SceneCanvas
 from rlstudio.gui.scenes.picture import Picture
 from rlstudio.gui.text import sentence
-from rlstudio.gui.theme import theme, themes
+from rlstudio.gui.theme import M, S, theme, themes
 from rlstudio.gui.widgets.basics import (
-    Button,
     Card,
     ElidedLabel,
     Label,
@@ -36,7 +36,6 @@ if TYPE_CHECKING:
     from rlstudio.engine.snapshot import Curve, Snapshot
     from rlstudio.gui.window import MainWindow
 
-_SPEEDS = {"2": "Slow", "30": "30/s", "1000": "1k/s", "10000": "10k/s", "": "Max"}
 _CURVES = {
     "return": "Training return",
     "greedy_return": "Greedy return",
@@ -50,7 +49,7 @@ class _Lane(Card):
     def __init__(self, title: str, color: int) -> None:
         super().__init__()
         self.color, self.name = color, ElidedLabel(title, "strong")
-        self.scene, self.standing = SceneCanvas(), Label(role="small", wrap=True)
+        self.scene, self.standing = SceneCanvas(), Label("Getting ready", "small", wrap=True)
         self.scene.setMinimumSize(0, 0)
         self.swatch = Label("●")
         self.header.addWidget(self.swatch)
@@ -68,41 +67,33 @@ class _Lane(Card):
 class RaceWorkspace(QWidget):
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
-        self.document = window.document
+        self._window, self.document = window, window.document
         self.race = Race({}, self)
         self.lanes: dict[str, _Lane] = {}
         self._entered: dict[str, Experiment] = {}
         self._frames: dict[str, tuple[Snapshot | None, Any]] = {}
-        self._steps = 0
-        self.line_ups = Segmented(LINE_UPS | {"recent": "Recent runs"})
-        self.speed, self.curve = Segmented(_SPEEDS), Segmented(_CURVES, tabs=True)
+        self._steps, self._was_playing = 0, False
+        self.line_ups = Segmented(LINE_UPS | {"recent": "Recent runs"}, tabs=True)
+        self.curve = Segmented(_CURVES, tabs=True)
         describe(self.line_ups, "Line-up", "Who races. The world, seed and the rest are Train's.")
-        describe(self.speed, "Speed")
         describe(self.curve, "Curve")
-        self.speed.set_value("1000")
         self.line_ups.chosen.connect(self.choose)
-        self.speed.chosen.connect(self._set_speed)
         self.curve.chosen.connect(self._draw)
         self.commands: dict[str, Callable[[], object]] = {
             "play": lambda: self.race.toggle(),
             "step": lambda: self.race.move(1),
             "back": lambda: self.race.move(-1),
             "reset": lambda: self.race.go_to(0),
+            "speed.up": partial(window.change_speed, 1),
+            "speed.down": partial(window.change_speed, -1),
+            "speed.max": partial(self.document.set_speed, None),
         }
-        self.play = Button("Play", self.commands["play"], icon="play", role="primary")
-        self.where = ElidedLabel(role="muted")
-        bar = row(
-            self.line_ups,
-            Button("Reset", self.commands["reset"], icon="rotate-ccw", role="quiet"),
-            Button("Back", self.commands["back"], icon="step-back", role="quiet"),
-            self.play,
-            Button("Step", self.commands["step"], icon="step-forward", role="quiet"),
-            self.speed,
-            self.where,
-        )
-        bar.setStretch(6, 1)
-        self._lanes, self.plot, top, chart = row(), Plot("steps"), Card(), Card()
-        top.body.addLayout(bar)
+        self.where = ElidedLabel(role="small")
+        self._lanes, self.plot, top, chart = row(), Plot("steps"), Card(margin=S), Card()
+        self.plot.setLimits(xMin=0, minXRange=10)
+        top.header.setSpacing(M)
+        top.header.addWidget(self.line_ups)
+        top.header.addWidget(self.where, 1)
         chart.header.addWidget(self.curve)
         chart.header.addStretch(1)
         chart.body.addWidget(self.plot, 1)
@@ -113,7 +104,13 @@ class RaceWorkspace(QWidget):
         self._drawing = QTimer(self, singleShot=True, interval=_FRAME_MILLISECONDS)
         self._drawing.timeout.connect(self._draw)
         themes.changed.connect(self._draw)
+        self.document.state_changed.connect(self._set_speed)
+        self.document.experiment_changed.connect(self._offer)
         window.closing.connect(lambda: self.race.close())
+
+    @property
+    def playing(self) -> bool:
+        return self.race.playing
 
     def choose(self, name: str) -> None:
         """Line up these learners, in the experiment that Train has open."""
@@ -137,6 +134,11 @@ class RaceWorkspace(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self.document.pause()
+        self._offer()
+
+    def _offer(self) -> None:
+        if not self.isVisible():
+            return
         possible = [name for name in self.line_ups.buttons if len(self._entrants(name)) > 1]
         for name in self.line_ups.buttons:
             reason = "Train a run, then change a setting that starts another."
@@ -158,7 +160,7 @@ class RaceWorkspace(QWidget):
         return {"Open now": now} | {t: each for each in others if (t := change_text(now, each))}
 
     def _set_speed(self) -> None:
-        self.race.pacer.speed = float(self.speed.value) if self.speed.value else None
+        self.race.pacer.speed = self.document.speed
 
     def _soon(self) -> None:
         # Taken now, while every lane stands at the same step.
@@ -171,8 +173,10 @@ class RaceWorkspace(QWidget):
         race, experiment = self.race, self.document.experiment
         if self._frames.keys() != self.lanes.keys() or not self.lanes:
             return
-        self.play.setText("Pause" if race.playing else "Play")
-        self.play.set_icon("pause" if race.playing else "play")
+        if race.playing != self._was_playing:
+            self._was_playing = race.playing
+            self._window.menus.refresh()
+            self._window.bar.refresh()
         world = word_title(experiment.environment.name)
         self.where.setText(f"{world}, seed {experiment.seed}, step {self._steps:,}")
         for title, lane in self.lanes.items():

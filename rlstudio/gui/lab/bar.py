@@ -66,7 +66,8 @@ class LabBar(QWidget):
         document, px = self.document, theme().px
         setup, restrictions = document.experiment, document.restrictions
         is_roomy = self.window().width() >= px(1270) or self.parent() is None
-        title, width = setup.title or "Lab", px(316 if is_roomy else 150)
+        is_wide = self.window().width() >= px(1420)
+        title, width = setup.title or "Lab", px(316 if is_wide else 220 if is_roomy else 150)
         self.picker.setFixedWidth(width)
         self.picker.show_title(title, width - px(52))
         describe(self.picker, f"Examples. Open now: {title}")
@@ -76,7 +77,7 @@ class LabBar(QWidget):
         self.play.setText("Pause" if document.playing else "Play")
         self.play.set_icon("pause" if document.playing else "play")
         self.play.setFixedWidth(px(92))
-        self.speed.setFixedWidth(px(120 if self.window().width() >= px(1400) else 64))
+        self.speed.setFixedWidth(px(120 if is_wide else 72 if is_roomy else 56))
         self.speed.show_position(speed_position(setup.pace))
         self.speed_label.setText(f"{compact(setup.pace)}/s" if setup.pace else "Max")
         self.speed_label.setFixedWidth(px(44))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from rlstudio.gui.drawing import LEFT, NO_PEN, around, write
@@ -24,6 +24,7 @@ from rlstudio.gui.network.editing import activation_title
 from rlstudio.gui.theme import S, theme
 from rlstudio.gui.widgets.basics import Card, Label, column, describe
 from rlstudio.gui.widgets.number import NumberField
+from rlstudio.gui.widgets.roving import arrowed, is_enter, paint_focus
 
 if TYPE_CHECKING:
     from rlstudio.lab.stepping import StepsReport
@@ -35,8 +36,9 @@ BACKWARD = "warning"
 class PassDiagram(QWidget):
     def __init__(self, document: LabDocument) -> None:
         super().__init__()
-        describe(self, "The network, with its numbers")
+        describe(self, "The network, with its numbers", "Arrows choose a weight; Enter types it.")
         self.setToolTip("")
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setMouseTracking(True)
         self.setMinimumSize(300, 200)
         self.document = document
@@ -48,7 +50,7 @@ class PassDiagram(QWidget):
         self.field.setAccessibleName("Weight")
         self.field.hide()
         self.field.committed.connect(self._set_weight)
-        self.field.editingFinished.connect(self.field.hide)
+        self.field.editingFinished.connect(self._end_editing)
         self._edited = ("", 0)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -57,7 +59,38 @@ class PassDiagram(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.field.hide()
-        if self.report and (label := self._label_at(event.position())):
+        if label := self._label_at(event.position()):
+            self._edit(label)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self.field.hasFocus():
+            # The field has seen this key, and passed it on.
+            if is_enter(event) or event.key() == Qt.Key.Key_Escape:
+                self.setFocus()
+                self.field.hide()
+        elif chosen := arrowed(event, list(self.labels), self._edited):
+            self._edited = chosen
+            self.update()
+        elif is_enter(event) and self._edited in self.labels and not self._is_locked:
+            self._edit(self._edited)
+        else:
+            super().keyPressEvent(event)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        if self._edited not in self.labels:
+            self._edited = next(iter(self.labels), self._edited)
+        self.update()
+
+    @property
+    def _is_locked(self) -> bool:
+        return self.document.restrictions.is_locked("setting.model.weights")
+
+    def _end_editing(self) -> None:
+        if not self.field.hasFocus():
+            self.field.hide()
+
+    def _edit(self, label: tuple[str, int]) -> None:
+        if self.report:
             self.document.pause()
             self._edited = label
             self.field.set_value(
@@ -96,9 +129,11 @@ class PassDiagram(QWidget):
             for index, lane in enumerate(boxes):
                 for unit, box in enumerate(lane):
                     self._paint_unit(painter, report, index - 1, unit, box)
+            if self.hasFocus() and self._edited in self.labels:
+                paint_focus(painter, self.labels[self._edited])
 
     def _label_at(self, point: QPointF) -> tuple[str, int] | None:
-        if self.document.restrictions.is_locked("setting.model.weights"):
+        if self._is_locked:
             return None
         return next((key for key, box in self.labels.items() if box.contains(point)), None)
 

@@ -82,6 +82,11 @@ class LabWorkspace(QWidget):
         window.closing.connect(self._close)
         self._refresh()
 
+    @property
+    def subject(self) -> str:
+        path = self.document.held.path
+        return path.name if path else self.document.experiment.title or "Lab"
+
     def save(self) -> None:
         if path := self.document.held.path:
             self.save_to(path)
@@ -101,6 +106,7 @@ class LabWorkspace(QWidget):
         else:
             self.document.held.path = path
             self._window.preferences.note_recent(path)
+            self._window.retitle()
             self._window.status.say(f"Saved {path.name}")
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -117,6 +123,7 @@ class LabWorkspace(QWidget):
     def _refresh(self) -> None:
         document, restrictions = self.document, self.document.restrictions
         setup = document.experiment
+        self._window.retitle()
         self.tabs.set_value(setup.bench)
         self.tabs.setVisible(not restrictions.is_hidden("setting.bench"))
         self.tabs.setEnabled(not restrictions.is_locked("setting.bench"))

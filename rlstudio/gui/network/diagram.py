@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer
-from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
+from PySide6.QtGui import QFontMetrics, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QWidget
 
 from rlstudio.experiment.architecture import shape_text
@@ -24,6 +24,7 @@ from rlstudio.gui.network.placing import Placing
 from rlstudio.gui.text import tooltip
 from rlstudio.gui.theme import S, theme, themes
 from rlstudio.gui.widgets.basics import describe
+from rlstudio.gui.widgets.roving import arrowed, is_enter, paint_focus
 
 if TYPE_CHECKING:
     from rlstudio.models.inspection import Response
@@ -47,7 +48,8 @@ class Diagram(QWidget):
     ) -> None:
         """`response_of(layer, unit)` is asked about the unit under the mouse."""
         super().__init__()
-        describe(self, "Network diagram")
+        describe(self, "Network diagram", "Arrows choose one of its buttons; Enter presses it.")
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setToolTip("")
         self.setMouseTracking(True)
         self.setMinimumSize(240, 190)
@@ -59,6 +61,8 @@ class Diagram(QWidget):
         self.hovered: tuple[int, int, QRectF] | None = None
         """The column, the unit, and where it is drawn."""
         self.response: Response | None = None
+        self.focused = ("open", 0)
+        """The control that Enter presses."""
         self._hot: tuple[str, int] | None = None
         self._drag: tuple[int, float, int] | None = None
         self._backdrop: QPixmap | None = None
@@ -92,6 +96,8 @@ class Diagram(QWidget):
             if not picture.grid:
                 self._paint_units(painter, placing, picture)
             painting.paint_names(painter, placing, picture)
+            if self.hasFocus() and self.focused in self.controls:
+                paint_focus(painter, self.controls[self.focused].box)
             if self.hovered and self.response:
                 column, unit, box = self.hovered
                 painter.setPen(QPen(theme().color("text"), 1.5))
@@ -126,6 +132,17 @@ class Diagram(QWidget):
             self.edits.change(drag[0], "units", drag[2])
             self._redraw()
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        buttons = [key for key, control in self.controls.items() if control.act]
+        if chosen := arrowed(event, buttons, self.focused):
+            self.focused = chosen
+            self.setAccessibleDescription(self.controls[chosen].tip)
+            self.update()
+        elif is_enter(event) and self.focused in buttons and self._is_current:
+            self.controls[self.focused].act()  # type: ignore[misc]
+        else:
+            super().keyPressEvent(event)
+
     def leaveEvent(self, event: QEvent) -> None:
         self._point_at(QPointF(-1, -1))
 
@@ -136,11 +153,14 @@ class Diagram(QWidget):
         self.response = self._response_of(hovered[0] - 1, hovered[1]) if hovered else None
         self.update()
 
+    @property
+    def _is_current(self) -> bool:
+        """While an edit is on its way, the layers on show are not yet the document's."""
+        return bool(self.picture and len(self.picture.columns) <= len(self.edits.layers) + 2)
+
     def _point_at(self, point: QPointF) -> None:
-        # While an edit is on its way, the layers on show are not yet the document's.
-        is_current = bool(self.picture and len(self.picture.columns) <= len(self.edits.layers) + 2)
         found = (key for key, each in self.controls.items() if each.box.contains(point))
-        hot = next(found, None) if is_current else None
+        hot = next(found, None) if self._is_current else None
         hovered = None if hot else self._unit_at(point)
         if (hot, hovered) != (self._hot, self.hovered):
             self._hot, self.hovered = hot, hovered
@@ -168,10 +188,9 @@ class Diagram(QWidget):
         wanted = self.size(), theme(), self.edits.allowed
         if not self.placing or wanted != self._placed_for:
             metrics, px = QFontMetrics(theme().font("caption", bold=True)), theme().px
+            most = self.width() / (4 if len(picture.input_names) <= 4 else 5)
             left, right = (
-                min(
-                    max([px(26), *map(metrics.horizontalAdvance, names[:16])]) + S, self.width() / 5
-                )
+                min(max([px(26), *map(metrics.horizontalAdvance, names[:16])]) + S, most)
                 for names in (picture.input_names, picture.output_names)
             )
             counts = [len(column.values) for column in picture.columns]

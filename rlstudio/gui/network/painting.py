@@ -119,7 +119,8 @@ def paint_health(painter: QPainter, placing: Placing, picture: Picture) -> None:
     chart.setLeft(lanes[0].x + placing.gap / 2)
     chart.setRight(min(lanes[-1].x + placing.gap / 2, placing.width))
     heading = QRectF(0, chart.top(), chart.left() - XS, chart.height())
-    heading.adjust(0, 0, -px(26) * (heading.width() > px(80)), 0)
+    has_scale = heading.width() > px(80)
+    heading.adjust(0, 0, -px(26) * has_scale, 0)
     write(painter, heading, "Gradient", align=RIGHT)
     sizes = picture.gradient_sizes
     sizes = np.zeros(len(lanes) - 1) if sizes is None else np.nan_to_num(sizes, posinf=1e30)
@@ -131,8 +132,9 @@ def paint_health(painter: QPainter, placing: Placing, picture: Picture) -> None:
         painter.drawLine(
             QLineF(chart.left(), round(level) + 0.5, chart.right(), round(level) + 0.5)
         )
-        box = QRectF(chart.left() - px(36), level - px(7), px(33), px(14))
-        write(painter, box, power_of_ten(exponent), align=RIGHT)
+        if has_scale or chart.height() >= px(30):
+            box = QRectF(chart.left() - px(36), level - px(7), px(33), px(14))
+            write(painter, box, power_of_ten(exponent), align=RIGHT)
     width, has_room = min(px(12), placing.gap * 0.5), placing.gap > px(70)
     for lane, size in zip(lanes[1:], sizes.tolist(), strict=True):
         height = chart.height() * (math.log10(size) - low) / (high - low) if size else 0

@@ -16,7 +16,7 @@ from rlstudio.gui.glass.trace_view import Focus
 from rlstudio.gui.network.drawing import NO_BRUSH, dots, image_of, relative, shaded, write_upward
 from rlstudio.gui.theme import XS, M, S, theme
 from rlstudio.gui.view import View
-from rlstudio.wording import compact, number
+from rlstudio.wording import number
 
 if TYPE_CHECKING:
     from rlstudio.engine.replay_contents import DrawnBatch, ReplayContents
@@ -24,7 +24,9 @@ if TYPE_CHECKING:
     from rlstudio.worlds.world import Layout
 
 _HEADINGS = ("Age", "Action", "Reward", "Q", "Target")
-_SHARES = np.cumsum([0, 0.18, 0.25, 0.21, 0.18, 0.18])
+_SHARES = np.cumsum([0, 0.17, 0.28, 0.19, 0.18, 0.18])
+_TABLE = 256
+"""The least width of the batch's table."""
 
 
 def _short(value: float) -> str:
@@ -88,7 +90,11 @@ class ReplayView(View):
         room = QRectF(self.rect()).adjusted(XS, 0, -XS, -XS)
         with QPainter(self) as painter:
             room.setTop(self._paint_ages(painter, room, contents) + S)
-            side = min(room.width() * 0.33, room.height())
+            # The table comes first: the picture takes what it leaves, or stays away.
+            side = min(room.width() * 0.33, room.height(), room.width() - theme().px(_TABLE) - M)
+            if side < theme().px(80):
+                self._paint_batch(painter, room, contents.batch, layout)
+                return
             left = QRectF(room.left(), room.top(), side, min(room.height(), side * 1.25))
             if len(layout.shape) > 1:
                 self._paint_picture(painter, left, contents.batch, layout)
@@ -140,7 +146,7 @@ class ReplayView(View):
             painter.drawLines(ticks)
             painter.setPen(QPen(tokens.color("text"), 2))
             painter.drawLines(ticks[self.row : self.row + 1])
-        write(painter, band, f"{compact(count)} steps ago", align=LEFT)
+        write(painter, band, f"{count:,} steps ago", align=LEFT)
         write(painter, band, "newest", align=RIGHT)
         return band.bottom()
 

@@ -44,7 +44,8 @@ class NetworkView(View):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.diagram, self.sheet = Diagram(document, self._response), Sheet("Weights")
-        self.mode = Segmented({"diagram": "Diagram", "weights": "Weights"}, tabs=True)
+        self.mode = Segmented({"diagram": "Diagram", "weights": "Weights"})
+        self.mode.setProperty("small", True)
         self.mode.chosen.connect(self._switch)
         self.summary = ElidedLabel(role="caption")
         self.health: list[LayerHealth] = []

@@ -74,25 +74,25 @@ def paint_actions(painter: QPainter, boxes: dict[int, QRectF], picture: Picture)
         ink = tokens.text if best[action] else tokens.muted
         write(painter, top, name, tokens.text, size, LEFT, bold=True)
         write(painter, bottom, value if agent else "", ink, size, LEFT)
-        if inner.width() > tokens.px(80) and np.isfinite(shares[action]):
+        # The word for the choice takes the first line with room, and there displaces the bar.
+        lines = ((top, name), (bottom, value)) if is_taken else ()
+        noted = next((line for line, text in lines if _fits(painter, line, text, picture)), None)
+        if inner.width() > tokens.px(80) and noted is not bottom and np.isfinite(shares[action]):
             track = QRectF(0, bottom.center().y() - 2.5, inner.width() - tokens.px(58), 5)
             track.moveRight(inner.right())
             box(painter, track, 2.5, tokens.border)
             track.setWidth(max(track.width() * shares[action], 5))
             box(painter, track, 2.5, tokens.accent if best[action] else tokens.faint)
-        if is_taken:
-            _paint_choice(painter, top, name, picture.choice, token)
+        if noted:
+            write(painter, noted, picture.choice, tokens.color(token), align=RIGHT)
+        elif is_taken:
+            above = QPointF(top.center().x(), top.top() - tokens.px(8))
+            tag(painter, above, picture.choice, tokens.color(token), tokens.surface)
 
 
-def _paint_choice(painter: QPainter, line: QRectF, name: str, choice: str, token: str) -> None:
-    tokens = theme()
-    painter.setFont(tokens.font("small", bold=True))
-    needed = painter.fontMetrics().horizontalAdvance(f"{name} {choice}")
-    if needed <= line.width():
-        write(painter, line, choice, tokens.color(token), align=RIGHT)
-    else:
-        above = QPointF(line.center().x(), line.top() - tokens.px(5))
-        tag(painter, above, choice, tokens.color(token), tokens.surface)
+def _fits(painter: QPainter, line: QRectF, text: str, picture: Picture) -> bool:
+    painter.setFont(theme().font("small", bold=True))
+    return painter.fontMetrics().horizontalAdvance(f"{text} {picture.choice}") <= line.width()
 
 
 def _lengths(values: np.ndarray) -> np.ndarray:

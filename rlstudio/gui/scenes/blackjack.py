@@ -87,7 +87,7 @@ class BlackjackScene(Scene):
         if rect.isEmpty():
             return
         self._tables.append((rect, states))
-        write(painter, QRectF(rect.left(), place.top(), rect.width(), line), title, bold=True)
+        write(painter, QRectF(place.left(), place.top(), place.width(), line), title, bold=True)
         painter.drawImage(rect, to_image(words))
         width, height, small = rect.width() / len(CARDS), rect.height() / len(SUMS), tokens.px(9)
         cell = QRectF(rect.left(), rect.top(), width, height)

@@ -42,8 +42,8 @@ def _paint_both(painter: QPainter, area: QRectF, raw: np.ndarray | None, stack: 
     line, (count, height, width) = theme().px(20), stack.shape
     left = QRectF(area.left(), area.top() + line, area.width() / 2 - S, area.height() - line)
     right = left.translated(left.width() + 2 * S, 0)
-    seen = f"What the model sees: {count} × {height} × {width}"
-    for rect, title in ((left, "The screen"), (right, seen)):
+    seen = f"Model input, {count}×{height}×{width}"
+    for rect, title in ((left, "Screen"), (right, seen)):
         write(painter, QRectF(rect.left(), area.top(), rect.width(), line), title, bold=True)
     if raw is not None:
         _paint_frame(painter, left, raw)

@@ -24,7 +24,8 @@ from rlstudio.wording import number
 if TYPE_CHECKING:
     from rlstudio.engine.snapshot import Snapshot
 
-CAPTION_WIDTH = 226
+LONG_CAPTION, SHORT_CAPTION = 226, 96
+"""The widths that each wording needs."""
 MODES = {
     "training": ("Training", "Follow the run. When it is too fast, watch its current policy."),
     "watch": ("Watch", "The current policy plays in real time, without exploring or learning."),
@@ -46,6 +47,7 @@ class WorldView(View):
         self.layers: dict[str, bool] = {}
         self.layer_buttons: dict[str, Button] = {}
         self.modes = Segmented({mode: title for mode, (title, _) in MODES.items()})
+        self.modes.setProperty("small", True)
         for mode, (title, help) in MODES.items():
             self.modes.buttons[mode].setToolTip(tooltip(help, title))
         self.caption = ElidedLabel(role="small")
@@ -139,13 +141,14 @@ class WorldView(View):
 
     def _show_caption(self) -> None:
         """Beside the controls, or on a line of its own where they leave too little room."""
-        self.status = self._describe() if self.director.picture else ""
         spare = self.controls.width() - self.modes.sizeHint().width() - 2 * S
         spare -= self._extras.sizeHint().width()
         line = self._lines[spare < 0]
         if line.indexOf(self._extras) < 0:
             line.addWidget(self._extras)
-        fits = spare >= theme().px(CAPTION_WIDTH) and self.teach.isHidden()
+        fits = spare >= theme().px(SHORT_CAPTION) and self.teach.isHidden()
+        is_short = fits and spare < theme().px(LONG_CAPTION)
+        self.status = self._describe(is_short) if self.director.picture else ""
         self.caption.setText(self.status if fits else "")
         self._second_line.setText("" if fits else self.status)
         self._second_line.setVisible(not fits)
@@ -165,16 +168,19 @@ class WorldView(View):
         self.physics.setVisible(has_physics)
         self.physics.setChecked(has_physics and self.physics.isChecked())
 
-    def _describe(self) -> str:
+    def _describe(self, is_short: bool) -> str:
         director, picture = self.director, self.director.picture
         assert picture
         if picture.pose is None:
-            return "Sweeping all states: no agent moves"
+            return "Sweeping" if is_short else "Sweeping all states: no agent moves"
         if director.mode == "play":
             if picture.over:
                 return f"Return {number(picture.episode_return)}. Press a key to play again"
             return f"{self.keyboard.hint}   ·   return {number(picture.episode_return)}"
+        earned = number(picture.episode_return)
+        if is_short:
+            return f"{'Playback' if director.is_on_copy else 'Return'} {earned}"
         if director.is_on_copy:
-            return f"Current policy, in real time · return {number(picture.episode_return)}"
+            return f"Current policy, in real time · return {earned}"
         step = "Ended at step" if picture.over else "Step"
-        return f"{step} {picture.episode_steps:,} · return {number(picture.episode_return)}"
+        return f"{step} {picture.episode_steps:,} · return {earned}"

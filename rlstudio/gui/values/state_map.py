@@ -45,8 +45,9 @@ class StateMap(QWidget):
         self._size = 0
         self._position: np.ndarray | None = None
         self.header = row(self.up, Label("by", "small"), self.across, self.follow, spacing=XS)
-        for at in (0, 2):
-            self.header.setStretch(at, 1)
+        for picker, share in ((self.up, 3), (self.across, 2)):
+            picker.setMinimumWidth(48)
+            self.header.setStretchFactor(picker, share)
         self.setLayout(column(self.header, self.canvas, spacing=XS))
         self.across.chosen.connect(self._chosen)
         self.up.chosen.connect(self._chosen)

@@ -9,7 +9,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from rlstudio.gui.drawing import LEFT, RIGHT
-from rlstudio.gui.theme import theme
+from rlstudio.gui.theme import S, theme
 from rlstudio.wording import number
 from rlstudio.worlds.names import state_name
 
@@ -28,7 +28,7 @@ class ValueRows(QAbstractTableModel):
         super().__init__(parent)
         self.states = np.zeros(0, np.intp)
         self._snapshot: Snapshot | None = None
-        self._headings: list[str] = []
+        self.headings: list[str] = []
         self._blocks: dict[int, list[list[tuple[str, bool]]]] = {}
 
     def take(self, snapshot: Snapshot) -> None:
@@ -36,9 +36,9 @@ class ValueRows(QAbstractTableModel):
         self._snapshot, self._blocks = snapshot, {}
         kind = "Q" if snapshot.agent.scores_are == "values" else "π"
         headings = ["State", "V", *(f"{kind} {name}" for name in layout.action_names)]
-        if not before or layout is not before.layout or headings != self._headings:
+        if not before or layout is not before.layout or headings != self.headings:
             self.beginResetModel()
-            table, self._headings = layout.table, headings
+            table, self.headings = layout.table, headings
             self.states = np.flatnonzero(~table.walls) if table else np.arange(layout.states)
             self.endResetModel()
 
@@ -46,14 +46,14 @@ class ValueRows(QAbstractTableModel):
         return 0 if parent.isValid() else len(self.states)
 
     def columnCount(self, parent: Index = _ROOT) -> int:
-        return 0 if parent.isValid() else len(self._headings)
+        return 0 if parent.isValid() else len(self.headings)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _TEXT) -> Any:
         if orientation != Qt.Orientation.Horizontal:
             return None
         if role == _ALIGNMENT:
             return RIGHT if section else LEFT
-        return self._headings[section] if role == _TEXT else None
+        return self.headings[section] if role == _TEXT else None
 
     def data(self, index: Index, role: int = _TEXT) -> Any:
         if role == _ALIGNMENT:
@@ -99,8 +99,9 @@ class ValueTable(QTableView):
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         self.verticalHeader().setDefaultSectionSize(theme().px(24))
-        self.horizontalHeader().setMinimumSectionSize(theme().px(58))
         self.rows.take(snapshot)
+        widest = max(map(self.fontMetrics().horizontalAdvance, self.rows.headings[:32]))
+        self.horizontalHeader().setMinimumSectionSize(max(theme().px(58), widest + S))
         self.viewport().update()
 
     def reveal(self, state: int) -> None:

@@ -30,6 +30,7 @@ class ValuesView(View):
         super().__init__(document)
         self.map, self.table, self.bars = StateMap(), ValueTable(), WeightBars()
         self.pages = Segmented({})
+        self.pages.setProperty("small", True)
         self._snapshot: Snapshot | None = None
         self._marks = Marks.of(document)
         self._stack = QStackedLayout()

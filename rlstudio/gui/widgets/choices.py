@@ -10,7 +10,10 @@ from PySide6.QtWidgets import (
     QFrame,
     QSizePolicy,
     QSlider,
+    QStyle,
     QStyledItemDelegate,
+    QStyleOptionComboBox,
+    QStylePainter,
 )
 
 from rlstudio.gui.text import tooltip
@@ -102,6 +105,18 @@ class Dropdown(QComboBox):
         item.setFont(font)
         item.setText(self._titles[value] + (f"  –  {reason.split(';')[0]}" if reason else ""))
         item.setToolTip(tooltip(reason))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """A title that does not fit ends in an ellipsis, and not in half a letter."""
+        self.initStyleOption(option := QStyleOptionComboBox())
+        box, field = QStyle.ComplexControl.CC_ComboBox, QStyle.SubControl.SC_ComboBoxEditField
+        room = self.style().subControlRect(box, option, field, self)
+        option.currentText = self.fontMetrics().elidedText(
+            option.currentText, Qt.TextElideMode.ElideRight, room.width()
+        )
+        with QStylePainter(self) as painter:
+            painter.drawComplexControl(box, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 32, theme().px(640)))

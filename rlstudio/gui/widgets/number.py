@@ -35,6 +35,11 @@ def parse_number(text: str, *, whole: bool = False) -> float:
     return int(value) if whole else value
 
 
+def _real(value: float) -> str:
+    """As people write it: 5e-5, and not 5e-05."""
+    return f"{value:.10g}".replace("e-0", "e-")
+
+
 class NumberField(QLineEdit):
     """Commits on Enter or on leaving. An `optional` field that is emptied commits None."""
 
@@ -52,7 +57,7 @@ class NumberField(QLineEdit):
 
     def set_value(self, value: float | None) -> None:
         self.value = value
-        self.setText("" if value is None else f"{int(value):,}" if self.whole else f"{value:.10g}")
+        self.setText("" if value is None else f"{int(value):,}" if self.whole else _real(value))
         self.setCursorPosition(0)
         set_role(self, "")
 
