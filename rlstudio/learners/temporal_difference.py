@@ -1,5 +1,7 @@
 """Temporal-difference learning: online, over n steps, or from replay; with or without a target."""
 
+import numpy as np
+
 from rlstudio.experiment.experiment import Experiment
 from rlstudio.kernels.arrays import first_largest
 from rlstudio.kernels.compiler import inline_kernel, kernel
@@ -30,14 +32,15 @@ class TemporalDifference(Stepper):
     synced_at: Saved[int]
     """The step of the latest refresh of the target copy."""
     double: bool
-    entries_are_apart: bool
+    table: Table | None
+    """The model, if it is a table that bootstraps from itself."""
 
     def __init__(self, experiment: Experiment, world: World, agent: Agent, rule: Rule) -> None:
         super().__init__(experiment, world, agent)
         self.rule = self.plain_rule = rule
         self.target = agent.model.frozen() if experiment.target else None
         self.sync = Period()
-        self.entries_are_apart = isinstance(agent.model, Table) and self.target is None
+        self.table = agent.model if isinstance(agent.model, Table) and not self.target else None
 
     def configure(self, experiment: Experiment) -> None:
         super().configure(experiment)
@@ -50,12 +53,29 @@ class TemporalDifference(Stepper):
     @kernel
     def learn(self, ends: bool) -> None:
         self.plan_if_needed(ends)
+        if self.table is not None and self.table.max_gradient_norm == 0.0:
+            self.update_entry(self.table)
+        else:
+            self.update(self.latest)
+            self.sync_after_step()
+
+    @inline_kernel
+    def update_entry(self, table: Table) -> None:
+        """`update`, without the calls through which it reaches any model."""
         latest = self.latest
-        self.update(latest)
-        self.sync_after_step()
-        # A table's update leaves every other entry as the target found it.
-        if self.entries_are_apart and latest.here.indices[0, 0] != latest.there.indices[0, 0]:
-            self.is_scored = True
+        here, there = latest.here, latest.there
+        if self.planned < 0:
+            table.look_up(there)
+            self.agent.mask(there)
+        self.set_targets(latest)
+        table.look_up(here)
+        rate = self.fitter.measure(latest)
+        entry = np.uint64(here.indices[0, 0])
+        output = np.uint64(latest.actions[0] * self.fitter.per_action)
+        if self.clock.halt == RUNNING:
+            table.weights[entry, output] -= rate * here.gradient[0, output]
+        # Every other entry is as the target found it.
+        self.is_scored = here.indices[0, 0] != there.indices[0, 0]
 
     @inline_kernel
     def plan_if_needed(self, ends: bool) -> None:
