@@ -11,10 +11,9 @@ import os
 import pkgutil
 import subprocess
 import sys
-import tempfile
 
 from growth import HEADING, measured
-from measure import ROOT
+from measure import ROOT, private_folders
 
 GROUPS = {
     "commands": "command_cases",  # first, since a child's peak memory starts from its parent's
@@ -56,8 +55,7 @@ def main() -> int:
     os.environ.update(QT_QPA_PLATFORM="offscreen", OPENBLAS_NUM_THREADS="1", PYTHONPATH=str(ROOT))
     flagged = 0
     print(HEADING)
-    with tempfile.TemporaryDirectory() as home, contextlib.chdir(home):
-        os.environ.update(RLSTUDIO_CONFIG_DIR=home, RLSTUDIO_DATA_DIR=home)
+    with private_folders(), contextlib.chdir(os.environ["RLSTUDIO_DATA_DIR"]):
         for group in groups:
             print(group.capitalize(), flush=True)
             flagged += limits() if group == "limits" else growth(group)

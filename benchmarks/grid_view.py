@@ -9,12 +9,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from inputs import slippery_grid
 from measure import private_folders
 from PySide6.QtCore import QPoint, QPointF, QSize, Qt
 from PySide6.QtTest import QTest
 
 import rlstudio
-from rlstudio.experiment.experiment import Experiment
 from rlstudio.gui.app import application
 from rlstudio.gui.scenes.picture import Picture
 from rlstudio.gui.scenes.scene import make_scene
@@ -33,20 +33,6 @@ SCENES = (
 )
 
 
-def slippery_grid(side: int) -> Experiment:
-    letters = np.where(np.random.default_rng(0).random((side, side)) < 0.15, "#", ".")
-    letters[:2, :2] = letters[-2:, -2:] = "."
-    letters[0, 0], letters[-1, -1] = "S", "G"
-    environment = {
-        "name": "grid",
-        "map": "\n".join(map("".join, letters)),
-        "cells": {"G": {"reward": 1, "terminal": True}},
-        "slip": 0.2,
-    }
-    learner = {"rule": "value-iteration", "discount": 0.99}
-    return Experiment.model_validate({"environment": environment, "learner": learner})
-
-
 def report(title: str, move: Callable[[int], object], times: int = MOVES) -> None:
     """From the event to the finished picture."""
     taken, busy = [], time.thread_time()
@@ -61,7 +47,7 @@ def report(title: str, move: Callable[[int], object], times: int = MOVES) -> Non
 
 
 def handle_grid(side: int) -> None:
-    window = MainWindow(slippery_grid(side))
+    window = MainWindow(slippery_grid(side**2, 0, rule="value-iteration"))
     window.resize(1440, 900)
     window.show()
     window.document.step(5000)

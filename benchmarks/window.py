@@ -97,7 +97,8 @@ def at_max(source: str) -> dict[str, Any]:
     memory = psutil.Process().memory_info
     figures[f"memory at step {document.snapshot.steps:,}, MB"] = memory().rss // 10**6
     document.edit({"steps": 10**12, "episodes": None} | _no_goal(document.experiment))
-    pauses = []
+    pauses: list[float] = []
+    settled = []
     for names in zip_longest(*(list(host.tabs.buttons) for host in hosts)):
         for name in filter(None, names):
             window.reveal(f"view.{name}")
@@ -111,7 +112,9 @@ def at_max(source: str) -> dict[str, Any]:
         document.disconnect(counting)
         paused = time.time()
         document.pause()
-        pauses.append(watch.until(lambda: document.idle) - paused)
+        # Jobs go in order, so this one returns once the last step has been handed to the views.
+        document.call(lambda _: None, lambda _, since=paused: pauses.append(time.time() - since))
+        settled.append(watch.until(lambda: document.idle) - paused)
         speed = (document.snapshot.steps - first) / (paused - began)
         figures[" + ".join(host.tabs.value for host in hosts if host.isVisible())] = (
             f"{len(frames) / (paused - began):.0f} frames/s, "
@@ -119,6 +122,7 @@ def at_max(source: str) -> dict[str, Any]:
             f"{speed:,.0f} steps/s, {speed / headless:.0%} of headless"
         )
     figures["slowest pause, ms"] = round(1000 * max(pauses))
+    figures["until every view has caught up, ms"] = round(1000 * max(settled))
     figures[f"memory at step {document.snapshot.steps:,}, MB"] = memory().rss // 10**6
     figures["torch imported"] = "torch" in sys.modules
     document.play()
