@@ -38,6 +38,7 @@ from rlstudio.gui import registry
 from rlstudio.gui.app import start
 from rlstudio.lessons.sources import lesson_names
 from rlstudio.storage.presets import preset_names
+from rlstudio.studies.files import study_names
 
 TYPED = ("", "0", "1", "3", "17", "0.5", "0,9", "-1", "1e-4", "1e99", "nan", "2, 3", "<b>{x}", "S")
 KEYS = ("Left", "Right", "Up", "Down", "Space", "Return", "Tab", "Delete", "Escape", "PageDown")
@@ -46,7 +47,7 @@ NEVER = ("quit", "scheduler")
 """What is typed as a scheduler would be looked for on the network."""
 COSTLY = ("theme", "presenter", "figure", "report", "gif", "about", "help")
 ACTIONS_PER_WINDOW = 2500
-HANG_SECONDS = 120
+HANG_SECONDS, STUDY_SECONDS = 120, 6
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 
 
@@ -56,14 +57,16 @@ class RandomUser:
     def __init__(self, window, seed, folder, avoid=()):
         self.window, self.random, self.folder = window, random.Random(seed), folder
         self.avoid, self.recent, self.places = (*NEVER, *avoid), deque(maxlen=8), Counter()
-        often = {self._click: 28, self._type: 12, self._point: 30, self._press: 6}
-        self._habits = often | {self._command: 12, self._steer: 6, self._move_on: 1.5}
+        often = {self._click: 28, self._type: 12, self._point: 40, self._press: 6}
+        self._habits = often | {self._command: 8, self._steer: 8, self._move_on: 1.5}
+        self._looks = 0
         self._answering = QTimer(window, interval=5)
         self._answering.timeout.connect(self._answer)
         self._answering.start()
 
     def act(self):
         """One action that reached a control."""
+        self._looks = 0
         while self.random.choices([*self._habits], self._habits.values())[0]() is False:
             pass
         self.places[self.window.workspace] += 1
@@ -175,15 +178,28 @@ class RandomUser:
             window.resize(self.random.randrange(960, 1500), self.random.randrange(600, 1000))
         elif chance < 0.08:
             window.recovery.save_now()
+        elif window.workspace == "compare" and chance < 0.3:
+            self._run_study()
         elif window.workspace != "train":
             window.commands["play"].trigger()
         elif chance < 0.25:
             window.open(self._pick(preset_names(), str))
-        elif chance < 0.35 and window.dock:
-            window.commands["lesson.go-on"].trigger()
+        elif chance < 0.55 and window.dock:
+            window.commands[self._pick(["lesson.go-on", "lesson.next"], str)].trigger()
+        elif chance < 0.55:
+            window.reveal(f"view.{self._pick(registry.VIEWS, str)}")
         else:
             window.document.set_speed(self.random.choice([30, 300, 3000]))
             window.document.play()
+
+    def _run_study(self):
+        """Waits for the first results, or nearly every study would be left before it had any."""
+        compare = self.window.workspaces["compare"]
+        compare.open_safely(self._pick(study_names(), str), start=True)
+        session, end = compare.session, time.monotonic() + STUDY_SECONDS
+        while time.monotonic() < end and not any(entry.done for entry in session.entries):
+            time.sleep(0.02)
+            QApplication.processEvents()
 
     def _move_on(self):
         place = self._pick(["train", "a lesson", *registry.WORKSPACES], str)
@@ -201,6 +217,8 @@ class RandomUser:
 
     def _answer(self):
         popup = QApplication.activePopupWidget()
+        self._looks += 1
+        assert self._looks != 3000, f"stuck at {popup} and {QApplication.activeModalWidget()}"
         if isinstance(popup, QMenu):
             popup.close()
             self._choose_from(popup)
