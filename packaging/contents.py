@@ -12,7 +12,8 @@ Entry = tuple[str, str, str]
 
 _UNUSED_FILE = re.compile(
     r"^torch/(bin/(?!torch_shm_manager)|lib/.*(test|backend_with|aoti)|(?!bin/|lib/).*/)"
-    r"|^torch/.*\.py$|^PySide6/(Qt/)?translations/|opengl32sw|^gymnasium/envs/mujoco/"
+    r"|^(torch|rlstudio/(gui|cli|lessons|exports))/.*\.py$"
+    r"|^PySide6/(Qt/)?translations/|opengl32sw|^gymnasium/envs/mujoco/"
     r"|^pyqtgraph/(examples|opengl|icons/peegee|colors/maps)/|\.pyi$|\.dist-info/licenses/"
 )
 _READ_BY_TORCH = re.compile(r"^torch/(.*config|(nn/)?functional|nn/modules/rnn)\.py$")

@@ -12,5 +12,5 @@ def declare(parser: argparse.ArgumentParser) -> None:
 def perform(args: argparse.Namespace) -> None:
     from rlstudio.engine.warm import every_kernel
 
-    for method in tqdm(every_kernel(), "Compiling", unit=" kernels", mininterval=1, smoothing=0):
-        method.compiled  # noqa: B018
+    for compile_one in tqdm(every_kernel(), "Compiling", unit=" kernels", mininterval=1):
+        compile_one()

@@ -1,12 +1,18 @@
 """Compiles ahead, so that a later process finds its kernels in the cache."""
 
 import importlib
+import inspect
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from numba import from_dtype, types
+from numba.core.dispatcher import Dispatcher
 
 from rlstudio.engine.run import Run
 from rlstudio.experiment.experiment import Experiment
-from rlstudio.kernels.methods import Method
+from rlstudio.kernels.arrays import ArrayKind
+from rlstudio.kernels.lowering import NUMBERS
 from rlstudio.kernels.part import Part
 from rlstudio.paths import PACKAGE
 
@@ -22,14 +28,33 @@ def warm_up(experiment: Experiment) -> None:
     run.snapshot().agent.assess(run.learner.world.observation[None])
 
 
-def every_kernel() -> list[Method]:
-    """The compiled methods of all parts. Compiling them runs none, so any CPU can be the target."""
+def every_kernel() -> list[Callable[[], object]]:
+    """What compiles each one. That runs none of them, so any processor can be the target."""
+    functions = []
     for path in sorted(PACKAGE.rglob("*.py")):
         if _DEFINES_KERNEL.search(path.read_bytes()):
             name = path.relative_to(PACKAGE.parent).with_suffix("")
-            importlib.import_module(".".join(name.parts))
+            members = vars(importlib.import_module(".".join(name.parts))).values()
+            functions += [member for member in members if isinstance(member, Dispatcher)]
     methods = (method for part in _subclasses(Part) for method in part._methods.values())
-    return [method for method in dict.fromkeys(methods) if method.is_compiled]
+    return [
+        *(partial(getattr, m, "compiled") for m in dict.fromkeys(methods) if m.is_compiled),
+        *(partial(f.compile, kinds) for f in dict.fromkeys(functions) if (kinds := _arguments(f))),
+    ]
+
+
+def _arguments(function: Dispatcher) -> tuple[types.Type, ...]:
+    """A free kernel's machine types, if it takes only numbers and arrays of a stated kind."""
+    kinds = []
+    for parameter in inspect.signature(function.py_func).parameters.values():
+        kind = getattr(parameter.annotation, "__metadata__", [None])[0]
+        if isinstance(kind, ArrayKind):
+            kinds.append(types.Array(from_dtype(kind.dtype), kind.ndim, "C"))
+        elif parameter.annotation in (int, float, bool):
+            kinds.append(NUMBERS[parameter.annotation])
+        else:
+            return ()
+    return tuple(kinds)
 
 
 def _subclasses(part: type[Part]) -> Iterator[type[Part]]:
