@@ -4,8 +4,9 @@ window at its own pace. Each takes several minutes; name lessons by number to do
 import argparse
 import os
 import sys
-import tempfile
 import time
+
+from measure import private_folders
 
 from rlstudio.cli.main import main as command
 from rlstudio.lessons.files import built_in
@@ -50,8 +51,7 @@ def main() -> int:
     parser.add_argument("--hurry", action="store_true", help="play at Max speed")
     args = parser.parse_args()
     names = [lesson_names()[number - 1] for number in args.lessons] or lesson_names()
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["RLSTUDIO_DATA_DIR"] = os.environ["RLSTUDIO_CONFIG_DIR"] = folder
+    with private_folders():
         if args.what == "claims":
             return command(["lessons", *names])
         return time_pages(names, args.hurry)

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from rlstudio.cli.options import add_environment_file, add_json, load_environment_files, print_json
 from rlstudio.errors import InputError
-from rlstudio.storage.files import replacing, require_writable
+from rlstudio.storage.files import require_writable, write_bytes
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -48,8 +48,7 @@ def perform(args: argparse.Namespace) -> None:
         [text_cell(cell) if isinstance(cell, str) else cell for cell in row]
         for row in results_table(results)
     )
-    with replacing(out) as file:
-        file.write(text.getvalue().encode("utf-8-sig", "replace"))
+    write_bytes(out, text.getvalue().encode("utf-8-sig", "replace"))
     if args.json:
         print_json(strict(results_data(results)))
     else:

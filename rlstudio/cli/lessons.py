@@ -6,7 +6,7 @@ from rlstudio.cli.options import add_json, count, print_json
 from rlstudio.errors import InputError
 from rlstudio.experiment.validation import suggestion
 from rlstudio.lessons.sources import is_lesson, lesson_names, locate
-from rlstudio.storage.experiments import read_toml
+from rlstudio.storage.formats import read_toml
 
 
 def declare(parser: argparse.ArgumentParser) -> None:

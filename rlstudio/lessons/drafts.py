@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from rlstudio.errors import InputError
-from rlstudio.lessons.files import lesson_from
+from rlstudio.lessons.files import FORMAT_VERSION, lesson_from
 from rlstudio.lessons.lesson import Lesson
 from rlstudio.paths import user_folder
-from rlstudio.storage.files import replacing
+from rlstudio.storage.files import write_bytes
 
 
 class Draft:
@@ -25,7 +25,7 @@ class Draft:
 
     @staticmethod
     def blank() -> dict[str, Any]:
-        return {"title": "", "pages": []}
+        return {"format": FORMAT_VERSION, "title": "", "pages": []}
 
     @property
     def pages(self) -> list[dict[str, Any]]:
@@ -51,5 +51,4 @@ class Draft:
 
     def keep(self) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(self.path) as file:
-            file.write(json.dumps(self.data).encode())
+        write_bytes(self.path, json.dumps(self.data).encode())

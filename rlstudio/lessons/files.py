@@ -5,16 +5,18 @@ import re
 from pathlib import Path
 from typing import Any
 
-import tomli_w
-
 from rlstudio.errors import InputError
-from rlstudio.experiment.keys import to_data
 from rlstudio.experiment.validation import validate
 from rlstudio.lessons.lesson import Lesson
 from rlstudio.lessons.sources import locate
-from rlstudio.storage.experiments import read_toml, require_version
-from rlstudio.storage.files import read_text, replacing
-from rlstudio.storage.formats import MOST_TOML_BYTES
+from rlstudio.storage.files import read_text, write_bytes
+from rlstudio.storage.formats import (
+    MOST_TOML_BYTES,
+    file_text,
+    read_toml,
+    with_version,
+    without_version,
+)
 
 FORMAT_VERSION = 1
 
@@ -42,8 +44,9 @@ def read_lesson(path: Path) -> Lesson:
 
 
 def lesson_from(data: dict[str, Any], path: Path) -> Lesson:
-    data = {key.lower(): value for key, value in data.items()}
-    require_version(data.pop("format", 1), FORMAT_VERSION, path)
+    data = {
+        key.lower(): value for key, value in without_version(data, FORMAT_VERSION, path).items()
+    }
     try:
         return validate(Lesson, data)
     except InputError as error:
@@ -51,12 +54,11 @@ def lesson_from(data: dict[str, Any], path: Path) -> Lesson:
 
 
 def lesson_data(lesson: Lesson) -> dict[str, Any]:
-    return {"format": FORMAT_VERSION, **to_data(lesson, complete=False)}
+    return with_version(lesson, FORMAT_VERSION)
 
 
 def write_lesson(lesson: Lesson, path: Path) -> None:
-    with replacing(path) as file:
-        file.write(tomli_w.dumps(lesson_data(lesson), multiline_strings=True).encode())
+    write_bytes(path, file_text(lesson_data(lesson)).encode())
 
 
 def _place(key: str, data: dict[str, Any]) -> str:

@@ -13,6 +13,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from rlstudio.errors import InputError
+from rlstudio.wording import number
 
 MOST_CHARACTERS = 400
 PLACEHOLDER = re.compile(r"\{\{([^{}]*)\}\}")
@@ -106,10 +107,7 @@ def filled(text: str, readings: Readings) -> str:
 def shown(value: Value) -> str:
     if isinstance(value, str):
         return value
-    if math.isnan(value):
-        return "no number"
-    text = f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value + 0.0:.3g}"
-    return text.replace("e+03", ",000").replace("-", "−")
+    return "no number" if math.isnan(value) else number(value, 3)
 
 
 def _term(node: ast.expr) -> Term:

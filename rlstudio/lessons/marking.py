@@ -13,11 +13,12 @@ from rlstudio.experiment.experiment import Experiment
 from rlstudio.experiment.validation import validate
 from rlstudio.lessons.files import built_in, read_lesson
 from rlstudio.lessons.formula import Term, Value
+from rlstudio.lessons.hand_in import HandIn
 from rlstudio.lessons.lesson import Lesson, Page
 from rlstudio.lessons.measures import read_run, sampling_error
 from rlstudio.lessons.question import Mark
 from rlstudio.lessons.sources import HAND_IN_SUFFIX, is_lesson, lesson_names
-from rlstudio.lessons.work import HandIn, PageWork, Record
+from rlstudio.lessons.work import PageWork, Record
 
 if TYPE_CHECKING:
     from rlstudio.engine.run import Run

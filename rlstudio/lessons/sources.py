@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rlstudio.errors import InputError
 from rlstudio.paths import resource
-from rlstudio.storage.experiments import read_toml
+from rlstudio.storage.formats import read_toml
 
 SUFFIX, HAND_IN_SUFFIX = ".lesson.toml", ".rlwork"
 

@@ -9,23 +9,19 @@ import contextlib
 import hashlib
 import json
 import shutil
-import tempfile
 import zipfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from rlstudio.errors import InputError
 from rlstudio.lessons.files import lesson_data, lesson_from
 from rlstudio.lessons.formula import Readings, Value
 from rlstudio.lessons.lesson import Lesson, Page
 from rlstudio.lessons.question import MOST_ANSWER_CHARACTERS, Verdict
 from rlstudio.paths import user_folder
-from rlstudio.storage.archive import DAMAGE, read_manifest, write_archive
-from rlstudio.storage.experiments import require_version
-from rlstudio.storage.files import MOST_TEXT_BYTES, replacing
+from rlstudio.storage.archive import write_archive
+from rlstudio.storage.files import replacing, write_bytes
 from rlstudio.studies.study import file_stem
 
 if TYPE_CHECKING:
@@ -33,7 +29,6 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 MANIFEST = "work.json"
-MOST_RUN_BYTES = 2**30
 
 
 class Record(BaseModel):
@@ -112,8 +107,7 @@ class Notebook:
 
     def keep(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
-        with replacing(self.folder / MANIFEST) as file:
-            file.write(self.work.model_dump_json(indent=1).encode())
+        write_bytes(self.folder / MANIFEST, self.work.model_dump_json(indent=1).encode())
 
     def keep_run(self, page: Page, name: str, run: Run) -> None:
         """Without its checkpoints, which can be hundreds of times the size of the rest."""
@@ -147,57 +141,6 @@ class Notebook:
                 for name in (run_file(page, run) for run in self.on(page).runs):
                     if (self.folder / name).is_file():
                         zipped.write(self.folder / name, name)
-
-
-class HandIn:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        with self._member(MANIFEST, 4 * MOST_TEXT_BYTES) as file:
-            data = json.load(file)
-            require_version(data["format"], FORMAT_VERSION, path)
-            self.work = Work.model_validate(data)
-        self.lesson = lesson_from(self.work.lesson, path)
-
-    def unpack_run(self, page: Page, name: str, folder: Path) -> Path:
-        path = folder / run_file(page, name)
-        with self._member(path.name, MOST_RUN_BYTES) as stored, path.open("wb") as copy:
-            shutil.copyfileobj(stored, copy)
-        return path
-
-    def open_run(self, page: Page, name: str) -> tuple[Run, bool]:
-        """The stored run, and whether it was made on this kind of processor and build."""
-        from rlstudio.storage.runs import made_with, open_run
-
-        with tempfile.TemporaryDirectory(prefix="rlstudio-") as folder:
-            path = self.unpack_run(page, name, Path(folder))
-            run = open_run(path)
-            return run, read_manifest(path)["made_with"] == made_with(run)
-
-    def as_notebook(self, folder: Path) -> Notebook:
-        """For looking at and going on with, apart from this user's own work."""
-        notebook = Notebook(self.lesson, folder)
-        notebook.work = self.work
-        for page in self.lesson.pages:
-            for name in notebook.on(page).runs if page.workspace == "train" else ():
-                with contextlib.suppress(InputError):
-                    self.unpack_run(page, name, folder)
-        return notebook
-
-    @contextlib.contextmanager
-    def _member(self, name: str, most_bytes: int) -> Iterator[Any]:
-        try:
-            with zipfile.ZipFile(self.path) as zipped:
-                if zipped.getinfo(name).file_size > most_bytes:
-                    raise ValueError(f"{name} is over the limit of {most_bytes // 2**20:,} MB")
-                with zipped.open(name) as file:
-                    yield file
-        except InputError:
-            raise
-        except (OSError, *DAMAGE) as error:
-            cause = str(error).partition("\n")[0][:200]
-            raise InputError(
-                f"{self.path.name} is damaged, or is not a hand-in ({cause})"
-            ) from None
 
 
 def _asks_the_same(page: Page, before: Page | None) -> bool:

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -37,17 +37,14 @@ def write_archive(path: Path, manifest: dict[str, Any], arrays: Mapping[str, np.
 
 
 def read_manifest(path: Path) -> dict[str, Any]:
-    with _opened(path) as archive:
-        if archive.getinfo(MANIFEST).file_size > MOST_MANIFEST_BYTES:
-            limit = f"{MOST_MANIFEST_BYTES // 2**20} MB"
-            raise InputError(f"the settings in {path.name} are larger than the limit of {limit}")
-        manifest = json.loads(archive.read(MANIFEST))
+    with opened(path) as archive, member_within(archive, MANIFEST, MOST_MANIFEST_BYTES) as file:
+        manifest = json.load(file)
         require_version(manifest["format"], FORMAT_VERSION, path)
         return manifest
 
 
 def read_arrays(path: Path) -> dict[str, np.ndarray]:
-    with _opened(path) as archive:
+    with opened(path) as archive:
         members = [member for member in archive.infolist() if member.filename.endswith(".npy")]
         size = sum(member.file_size for member in members)
         # A run that was within the limit is stored with its checkpoints beside it.
@@ -67,7 +64,8 @@ def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> np.ndarray
 
 
 @contextlib.contextmanager
-def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
+def opened(path: Path, kind: str = "a saved run") -> Iterator[zipfile.ZipFile]:
+    """Whatever goes wrong in reading it becomes one message."""
     try:
         with zipfile.ZipFile(path) as archive:
             yield archive
@@ -76,8 +74,15 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
     except DAMAGE as error:
-        raise damaged(path, error) from None
+        raise damaged(path, error, kind) from None
 
 
-def damaged(path: Path, cause: object) -> InputError:
-    return InputError(f"{path.name} is damaged, or is not a saved run ({cause}); try another copy")
+def member_within(archive: zipfile.ZipFile, name: str, most_bytes: int) -> IO[bytes]:
+    if archive.getinfo(name).file_size > most_bytes:
+        raise ValueError(f"{name} is over the limit of {most_bytes // 2**20:,} MB")
+    return archive.open(name)
+
+
+def damaged(path: Path, cause: object, kind: str = "a saved run") -> InputError:
+    brief = str(cause).partition("\n")[0][:200]
+    return InputError(f"{path.name} is damaged, or is not {kind} ({brief}); try another copy")

@@ -6,8 +6,6 @@ from rlstudio.experiment.experiment import Experiment
 from rlstudio.experiment.validation import validate
 from rlstudio.storage.files import write_bytes
 from rlstudio.storage.formats import file_text, read_settings, with_version
-from rlstudio.storage.formats import read_toml as read_toml
-from rlstudio.storage.formats import require_version as require_version
 from rlstudio.storage.transitions import inline_transitions
 
 FORMAT_VERSION = 1

@@ -14,9 +14,9 @@ from rlstudio.experiment.keys import to_data
 from rlstudio.lab.benches import open_bench
 from rlstudio.lessons.drafts import Draft
 from rlstudio.lessons.files import read_lesson
+from rlstudio.lessons.hand_in import HandIn
 from rlstudio.lessons.marking import mark_file
 from rlstudio.lessons.playing import play
-from rlstudio.lessons.work import HandIn
 from rlstudio.paths import user_folder
 from rlstudio.storage.archive import read_arrays
 from rlstudio.storage.labs import read_lab

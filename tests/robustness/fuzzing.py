@@ -18,8 +18,9 @@ from rlstudio.experiment.experiment import Experiment
 from rlstudio.lab.benches import open_bench
 from rlstudio.lab.setup import LabSetup
 from rlstudio.lessons.files import built_in, lesson_data, read_lesson
+from rlstudio.lessons.hand_in import HandIn
 from rlstudio.lessons.sources import lesson_names, locate
-from rlstudio.lessons.work import HandIn, PageWork, Record, Work
+from rlstudio.lessons.work import PageWork, Record, Work
 from rlstudio.paths import resource
 from rlstudio.storage.labs import example_names, read_lab
 from rlstudio.storage.points import read_columns

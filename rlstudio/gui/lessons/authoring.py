@@ -8,18 +8,19 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QListWidget, QPushButton
+from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QPushButton
 
 from rlstudio.errors import InputError
 from rlstudio.experiment.keys import to_data
+from rlstudio.gui.dialogs import ask_where_to_save, choose_file
 from rlstudio.gui.lessons.classroom import Classroom
-from rlstudio.gui.lessons.commands import ask_where_to_save
 from rlstudio.gui.lessons.page_form import PageForm
 from rlstudio.gui.theme import M, theme
 from rlstudio.gui.widgets.basics import Button, Card, Label, column, describe, row, set_role
 from rlstudio.lessons.drafts import Draft
 from rlstudio.lessons.files import lesson_data, read_lesson, write_lesson
 from rlstudio.lessons.sources import SUFFIX
+from rlstudio.studies.study import file_stem
 
 if TYPE_CHECKING:
     from rlstudio.engine.run import Run
@@ -127,9 +128,8 @@ class LessonEditor(QDialog):
         self._list(0)
 
     def _choose(self) -> None:
-        chosen, _ = QFileDialog.getOpenFileName(self, "Edit a lesson", "", "Lesson (*.toml)")
-        if chosen:
-            self.load(Path(chosen))
+        if chosen := choose_file(self, "Edit a lesson", "Lesson (*.toml)"):
+            self.load(chosen)
 
     def _preview(self) -> None:
         Classroom.of(self.main).preview(self.draft.lesson(), max(self.pages.currentRow(), 0))
@@ -143,7 +143,7 @@ class LessonEditor(QDialog):
     def _ask(self, for_students: bool) -> None:
         name = self.draft.lesson().title + ("" if for_students else " with answers")
         save = partial(self._trying, lambda path: self.save_to(path, for_students))
-        ask_where_to_save(self, "Lesson", name, SUFFIX, save)
+        ask_where_to_save(self, "Lesson", {SUFFIX: "Lesson"}, save, file_stem(name) + SUFFIX)
 
     def _trying(self, act: Callable[..., object], *arguments: object) -> None:
         self._say("")

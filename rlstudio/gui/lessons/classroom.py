@@ -10,18 +10,20 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QTimer
 
 from rlstudio.experiment.validation import suggestion
 from rlstudio.gui import registry
 from rlstudio.gui.background import Background
+from rlstudio.gui.companion import Companion
 from rlstudio.gui.lessons.panel import LessonPanel
 from rlstudio.gui.lessons.presenter import Presenter
 from rlstudio.gui.lessons.reader import Reader
 from rlstudio.lessons.files import built_in, open_lesson
+from rlstudio.lessons.hand_in import HandIn
 from rlstudio.lessons.lesson import Lesson
 from rlstudio.lessons.sources import HAND_IN_SUFFIX, lesson_names, locate
-from rlstudio.lessons.work import HandIn, Notebook
+from rlstudio.lessons.work import Notebook
 
 if TYPE_CHECKING:
     from rlstudio.gui.window import MainWindow
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
 _TORCH = "rlstudio.models.torch_backend.network"
 
 
-class Classroom(QObject):
+class Classroom(Companion):
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self.window, self.reader = window, Reader(window)
@@ -48,10 +50,6 @@ class Classroom(QObject):
         self.reader.page_changed.connect(self.restrict)
         window.document.experiment_changed.connect(self._leave_for_another_source)
         window.closing.connect(self._close)
-
-    @classmethod
-    def of(cls, window: MainWindow) -> Classroom:
-        return window.findChild(cls) or cls(window)
 
     def open(self, source: str, *, keep_work: bool = True) -> None:
         """A lesson by name or file, or a hand-in. Raises InputError, and then changes nothing."""

@@ -6,9 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
-
 from rlstudio.errors import InputError
+from rlstudio.gui.dialogs import ask_for_text, ask_where_to_save
 from rlstudio.gui.lessons.classroom import Classroom
 from rlstudio.lessons.sources import HAND_IN_SUFFIX
 from rlstudio.studies.study import file_stem
@@ -47,18 +46,6 @@ def hand_in(window: MainWindow) -> None:
     _in_lesson(window, _ask_for_name)
 
 
-def ask_where_to_save(
-    parent: QWidget, title: str, name: str, suffix: str, save: Callable[[Path], object]
-) -> None:
-    dialog = QFileDialog(parent, title, "", f"{title} (*{suffix})")
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix(suffix)
-    dialog.selectFile(file_stem(name) + suffix)
-    dialog.fileSelected.connect(lambda chosen: save(Path(chosen)))
-    dialog.finished.connect(dialog.deleteLater)
-    dialog.open()
-
-
 def _in_lesson(window: MainWindow, act: Callable[[Classroom], object]) -> None:
     classroom = Classroom.of(window)
     if classroom.reader.is_open:
@@ -77,7 +64,7 @@ def _ask_for_name(classroom: Classroom) -> None:
             notebook.keep()
             notebook.hand_in(path)
         except (InputError, OSError) as error:
-            window.report(InputError(str(error)))
+            window.report(error)
             return
         asked = [page for page in notebook.lesson.pages if page.question]
         left = [
@@ -91,12 +78,8 @@ def _ask_for_name(classroom: Classroom) -> None:
     def take(name: str) -> None:
         notebook.work.student = " ".join(name.split())[:200]
         stem = f"{notebook.work.student[:24]} {notebook.lesson.title}"
-        ask_where_to_save(window, "Hand-in", stem, HAND_IN_SUFFIX, save)
+        file = file_stem(stem) + HAND_IN_SUFFIX
+        ask_where_to_save(window, "Hand-in", {HAND_IN_SUFFIX: "Hand-in"}, save, file)
 
-    dialog = QInputDialog(window)
-    dialog.setWindowTitle("Hand in")
-    dialog.setLabelText("Your name, as your teacher knows it")
-    dialog.setTextValue(notebook.work.student)
-    dialog.textValueSelected.connect(take)
-    dialog.finished.connect(dialog.deleteLater)
-    dialog.open()
+    label = "Your name, as your teacher knows it"
+    ask_for_text(window, "Hand in", label, take, notebook.work.student)

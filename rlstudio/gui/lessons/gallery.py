@@ -15,14 +15,14 @@ from PySide6.QtGui import (
     QPixmap,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QAbstractButton, QGridLayout, QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QAbstractButton, QGridLayout, QLineEdit, QWidget
 
 from rlstudio.gui.naming import experiment_title
 from rlstudio.gui.theme import RADIUS, XS, L, M, S, theme, themes
-from rlstudio.gui.widgets.basics import Label, column, describe, row
+from rlstudio.gui.widgets.basics import Label, Scroller, column, describe, row
 from rlstudio.lessons.sources import lesson_names, locate
 from rlstudio.paths import resource
-from rlstudio.storage.experiments import read_toml
+from rlstudio.storage.formats import read_toml
 from rlstudio.storage.presets import preset_names, read_preset
 
 if TYPE_CHECKING:
@@ -127,11 +127,8 @@ class Gallery(QWidget):
         self._nothing = Label("Nothing has these words.", "muted")
         self._grid, content = QGridLayout(), QWidget()
         self._grid.setSpacing(M)
-        self.scroll_area = QScrollArea(widgetResizable=True)
-        self.scroll_area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.scroll_area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         content.setLayout(column(self._nothing, self._grid, None))
-        self.scroll_area.setWidget(content)
+        self.scroll_area = Scroller(content)
         for source, tile in self.tiles.items():
             tile.setParent(content)
             tile.clicked.connect(lambda _=False, source=source: window.open(source))

@@ -19,7 +19,7 @@ from rlstudio.gui.widgets.basics import column, describe
 from rlstudio.lab.setup import LabSetup
 from rlstudio.lessons.measures import measure_help
 from rlstudio.paths import resource
-from rlstudio.storage.experiments import read_toml
+from rlstudio.storage.formats import read_toml
 
 if TYPE_CHECKING:
     from rlstudio.gui.window import MainWindow

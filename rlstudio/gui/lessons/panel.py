@@ -6,11 +6,21 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QMenu, QScrollArea, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from rlstudio.gui.lessons.widgets import Controls, Outcome, Prose, QuestionBox
+from rlstudio.gui.text import literal
 from rlstudio.gui.theme import XS, M, S, theme, themes
-from rlstudio.gui.widgets.basics import Button, Card, Divider, ElidedLabel, Label, column, row
+from rlstudio.gui.widgets.basics import (
+    Button,
+    Card,
+    Divider,
+    ElidedLabel,
+    Label,
+    Scroller,
+    column,
+    row,
+)
 from rlstudio.gui.widgets.choices import Segmented
 
 if TYPE_CHECKING:
@@ -37,10 +47,9 @@ class LessonPanel(Card):
         self.header.addWidget(self.name, 1)
         self.header.addWidget(self.contents)
         self.header.addWidget(self.leave)
-        self.scroll_area = QScrollArea(widgetResizable=True)
+        self.scroll_area = Scroller()
         self.scroll_area.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.scroll_area.setAccessibleName("Page")
-        self.scroll_area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.scroll_area.verticalScrollBar().rangeChanged.connect(self._follow_outcome)
         self.back = Button("", partial(reader.turn, -1), icon="chevron-left", tip="Previous page")
         self.skip = Button("", partial(reader.turn, 1), icon="chevron-right", tip="Next page")
@@ -150,7 +159,7 @@ class LessonPanel(Card):
         for index, page in enumerate(reader.notebook.lesson.pages):
             work = reader.notebook.on(page)
             mark = _MARKS.get(work.verdict(page).mark, "") if work.revealed or page.has_goal else ""
-            title = f"{index + 1}. {page.title}{mark}".replace("&", "&&")
+            title = literal(f"{index + 1}. {page.title}{mark}")
             menu.addAction(title, partial(reader.show, index))
         menu.addSeparator()
         for name in ("lesson.hand-in", "lesson.afresh", "present"):

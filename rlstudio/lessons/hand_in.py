@@ -1,0 +1,73 @@
+"""Reads a hand-in, which comes from someone else."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+from rlstudio.errors import InputError
+from rlstudio.lessons.files import lesson_from
+from rlstudio.lessons.lesson import Page
+from rlstudio.lessons.work import (
+    FORMAT_VERSION,
+    MANIFEST,
+    Notebook,
+    Work,
+    run_file,
+)
+from rlstudio.storage.archive import member_within, opened, read_manifest
+from rlstudio.storage.files import MOST_TEXT_BYTES
+from rlstudio.storage.formats import require_version
+
+if TYPE_CHECKING:
+    from rlstudio.engine.run import Run
+
+MOST_RUN_BYTES = 2**30
+
+
+class HandIn:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with self._member(MANIFEST, 4 * MOST_TEXT_BYTES) as file:
+            data = json.load(file)
+            require_version(data["format"], FORMAT_VERSION, path)
+            self.work = Work.model_validate(data)
+        self.lesson = lesson_from(self.work.lesson, path)
+
+    def unpack_run(self, page: Page, name: str, folder: Path) -> Path:
+        path = folder / run_file(page, name)
+        with self._member(path.name, MOST_RUN_BYTES) as stored, path.open("wb") as copy:
+            shutil.copyfileobj(stored, copy)
+        return path
+
+    def open_run(self, page: Page, name: str) -> tuple[Run, bool]:
+        """The stored run, and whether it was made on this kind of processor and build."""
+        from rlstudio.storage.runs import made_with, open_run
+
+        with tempfile.TemporaryDirectory(prefix="rlstudio-") as folder:
+            path = self.unpack_run(page, name, Path(folder))
+            run = open_run(path)
+            return run, read_manifest(path)["made_with"] == made_with(run)
+
+    def as_notebook(self, folder: Path) -> Notebook:
+        """For looking at and going on with, apart from this user's own work."""
+        notebook = Notebook(self.lesson, folder)
+        notebook.work = self.work
+        for page in self.lesson.pages:
+            for name in notebook.on(page).runs if page.workspace == "train" else ():
+                with contextlib.suppress(InputError):
+                    self.unpack_run(page, name, folder)
+        return notebook
+
+    @contextlib.contextmanager
+    def _member(self, name: str, most_bytes: int) -> Iterator[IO[bytes]]:
+        with (
+            opened(self.path, "a hand-in") as zipped,
+            member_within(zipped, name, most_bytes) as file,
+        ):
+            yield file
