@@ -107,6 +107,8 @@ def _explain(
         number = "" if error["type"] == "literal_error" else "a number or "
         return InputError(f"{given} is not {number}one of {', '.join(words)}.{hint}", key)
     expected = error["msg"].replace("Input should", "should").replace(" valid", "")
+    expected = expected.replace("less than or equal to", "at most")
+    expected = expected.replace("greater than or equal to", "at least")
     expected = (
         expected.split(", unable")[0].split(" or instance of")[0].replace("dictionary", "table")
     )

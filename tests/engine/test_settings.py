@@ -21,7 +21,7 @@ from rlstudio.storage.presets import preset_names, read_preset
         ),
         ({"int": 1}, "int: there is no such setting"),
         ({"discount": 1}, "Did you mean learner.discount?"),
-        ({"learner.discount": 2}, "learner.discount: should be less than or equal to 1, not 2"),
+        ({"learner.discount": 2}, "learner.discount: should be at most 1, not 2"),
         ({"learner.discount": float("nan")}, "finite"),
         ({"learner.discount": True}, "not true or false"),
         ({"learner.rule": "q-lerning"}, "Did you mean q-learning?"),

@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt
 
 from rlstudio.gui.network.panel import LayerPanel
+from rlstudio.gui.widgets.number import NumberField
 
 Key = Qt.Key
 
@@ -93,3 +94,11 @@ def test_the_output_activation_is_chosen_without_the_mouse(window, qtbot):
     qtbot.keyClick(panel.activations["softplus"], Key.Key_Space)
     panel.close()
     assert lab.document.experiment.model.output_layer.activation == "softplus"
+
+
+def test_escape_dismisses_a_refused_value(window, qtbot, type_into):
+    field = window.reveal("setting.learner.discount").findChild(NumberField)
+    type_into(field, "1.5")
+    assert window.train.form.error.text() == "Should be at most 1, not 1.5."
+    qtbot.keyClick(field, Key.Key_Escape)
+    assert window.train.form.error.isHidden()

@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
 from rlstudio.experiment import keys
@@ -103,6 +104,13 @@ class SettingsForm(Card):
         self._revealed: set[str] = set()
         self._resize()
         self._refresh()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Escape dismisses a refusal, unless it is what keeps the run from starting."""
+        if event.key() == Qt.Key.Key_Escape and self.document.snapshot:
+            self.document.set_errors({})
+        else:
+            super().keyPressEvent(event)
 
     def reveal(self, key: str) -> SettingRow | None:
         """Bring a setting into sight, folded or not."""

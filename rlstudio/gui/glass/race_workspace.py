@@ -130,7 +130,10 @@ class RaceWorkspace(QWidget):
         self._lines = {title: self.plot.plot() for title in entrants}
         for lane in self.lanes.values():
             self._lanes.addWidget(lane, 1)
-        self.curve.set_value("value" if self.document.experiment.rule.sweeps else "return")
+        experiment = self.document.experiment
+        self.curve.set_value("value" if experiment.rule.sweeps else "return")
+        is_finite = experiment.observations == "finite"
+        self.curve.set_refusal("rms_error", "" if is_finite else "Only a finite world has one.")
 
     def showEvent(self, event: QShowEvent) -> None:
         self.document.pause()

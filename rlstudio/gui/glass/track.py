@@ -105,6 +105,10 @@ class Track(QWidget):
         own = next(number for number in lanes if futures[number].is_current)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if not snapshot.furthest:
+                painter.setPen(stroke(tokens.color("faint", 0.3), 4))
+                start = QPointF(self.x_of(0), lanes[own])
+                painter.drawLine(start, QPointF(self.width() - start.x(), start.y()))
             for number in sorted(lanes, key=lambda number: number == own):
                 use(painter, None, stroke(tokens.color("faint", 0.6), 4))
                 painter.drawPath(self._path(number, futures[number].furthest))

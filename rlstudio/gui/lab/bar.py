@@ -89,8 +89,9 @@ class LabBar(QWidget):
             (self.speed_label, "speed", True),
         ]
         for widget, name, applies in controls:
-            widget.setVisible(applies and not restrictions.is_hidden(f"action.{name}"))
-            widget.setEnabled(not restrictions.is_locked(f"action.{name}"))
+            # What does not apply keeps its place, so that Play stands where it does in Train.
+            widget.setVisible(not restrictions.is_hidden(f"action.{name}"))
+            widget.setEnabled(applies and not restrictions.is_locked(f"action.{name}"))
 
 
 def _fill_kept(menu: QMenu, window: MainWindow) -> None:

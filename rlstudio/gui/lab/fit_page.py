@@ -32,7 +32,7 @@ _ERRORS = Panel(
     "Error",
     "The mean squared error on the examples that are trained on, and on those held out. "
     "Where the first falls and the second rises, the network is overfitting.",
-    (Line("training", 0, "train"), Line("held out", 1, "held out")),
+    (Line("training", 0, "training"), Line("held out", 1, "held out")),
     log=True,
 )
 

@@ -111,6 +111,7 @@ class GraphScene(Scene):
             width = tokens.scale * (2.2 if is_bold and not is_crowded else 1)
             color = tokens.color(token, 1 if is_bold else 0.42)
             arrow(painter, path, stroke(color, width), min(max(unit * 0.09, 4), 5 + 2.5 * width))
+        written: list[QRectF] = []
         for edge, path, is_bold in zip(edges, paths, bold, strict=True):
             parts = [number(edge.probability, 2)] * (edge.probability < 1)
             if edge.reward or edge.noise:
@@ -118,17 +119,25 @@ class GraphScene(Scene):
             if len(edge.actions) > 1:
                 parts.insert(0, f"{len(edge.actions)} actions")
             if parts and has_labels:
-                text, is_loop = " · ".join(parts), edge.state == edge.next_state
+                text = " · ".join(parts)
                 painter.setFont(font(tokens.px(10)))
                 width = painter.fontMetrics().horizontalAdvance(text) + 6
-                at = path.pointAtPercent(0.5 if is_loop or path.length() < 1.2 * unit else 0.22)
-                if width > 0.6 * path.length() and not is_loop:
-                    at += QPointF(
-                        0, math.copysign(unit * 0.3, at.y() - self.centre(edge.state).y())
-                    )
-                rect = around(at, width, tokens.px(13))
+                places = [around(at, width, tokens.px(13)) for at in self._spots(edge, path, width)]
+                rect = min(places, key=lambda place: sum(map(place.intersects, written)))
+                written.append(rect)
                 box(painter, rect, 4, tokens.color("surface", 0.88))
                 write(painter, rect, text, tokens.text if is_bold else tokens.muted, tokens.px(10))
+
+    def _spots(self, edge: Edge, path: QPainterPath, width: float) -> list[QPointF]:
+        """Where a label may go along its arrow, the best first."""
+        unit, is_loop = self.camera.unit, edge.state == edge.next_state
+        is_short = is_loop or path.length() < 1.2 * unit
+        shares = (0.5, 0.3, 0.7, 0.15) if is_short else (0.22, 0.36, 0.5, 0.64)
+        spots = [path.pointAtPercent(share) for share in shares]
+        if width > 0.6 * path.length() and not is_loop:
+            side = spots[0].y() - self.centre(edge.state).y()
+            return [spot + QPointF(0, math.copysign(unit * 0.3, side)) for spot in spots]
+        return spots
 
     def _path(self, edge: Edge) -> QPainterPath:
         here, there = self.centre(edge.state), self.centre(edge.next_state)
