@@ -155,7 +155,7 @@ class Timeline:
         checkpoint.repeats = repeats
         checkpoints.append(checkpoint)
         self.size += checkpoint.bytes_beyond(self._counted)
-        if replaces:
+        if replaces and self.size > self.budget:  # until then, the one replaced may be counted too
             self.recount()
         while (self.size > self.budget or len(checkpoints) > MOST_CHECKPOINTS) and self._thin():
             self.recount()

@@ -1,5 +1,6 @@
 """Points to fit, from two columns of a CSV file. Rows are numbered as lines are."""
 
+import contextlib
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from rlstudio.storage.files import read_text
 from rlstudio.storage.tables import SEPARATORS, split_rows, use_decimal_points
 
 NUMBERS_WITHIN = 200
+LARGEST = 1e30
 _NUMBER = re.compile(r"[-−+]?[.,]?\d[\d.,\s]*(e[-−+]?\d+)?", re.IGNORECASE)
 _THOUSANDS_SPACE = re.compile(r"(?<=\d)\s(?=\d{3}(?!\d))")
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
@@ -25,6 +27,11 @@ class Columns:
 
     def points(self, x: int, y: int) -> list[tuple[float, float]]:
         """Rows in which either is missing are left out."""
+        with contextlib.suppress(ValueError, IndexError):  # most files need nothing more
+            if self.separator == "," and len(self.rows) > 1:
+                points = [(float(row[x]), float(row[y])) for row in self.rows.values()]
+                if all(abs(across) <= LARGEST >= abs(up) for across, up in points):
+                    return points
         last = max(x, y)
         cells = {
             number: {"x": _closed_up(row[x]), "y": _closed_up(row[y])}
@@ -41,7 +48,7 @@ class Columns:
 
     def _number(self, text: str, row: int, column: int) -> float:
         try:
-            if abs(value := float(text.replace("−", "-"))) <= 1e30:
+            if abs(value := float(text.replace("−", "-"))) <= LARGEST:
                 return value
         except ValueError:
             pass

@@ -82,7 +82,8 @@ def label_of(settings: Mapping[str, Any]) -> str:
     symbols = [key.symbol for key in keys]
     parts = []
     for key, value in zip(keys, settings.values(), strict=True):
-        text = value_text(key.name, value)
+        is_table = key.name == "environment.transitions" and isinstance(value, list | tuple)
+        text = value_text(key.name, value[:_LONGEST] if is_table else value)
         text = text if len(text) <= _LONGEST else f"{text[: _LONGEST - 1]}…"
         # A Latin letter, such as n, stands for too many things.
         is_clear = not key.symbol.isascii() and symbols.count(key.symbol) == 1
