@@ -11,17 +11,18 @@ from rlstudio.lessons.lesson import Lesson
 from rlstudio.paths import user_folder
 from rlstudio.storage.files import write_bytes
 
+MOST_EARLIER = 20
+
 
 class Draft:
     def __init__(self) -> None:
         self.path = user_folder("data") / "lesson-draft.json"
         self.data = self.blank()
         self.earlier: list[dict[str, Any]] = []
-        """What `replace` has replaced."""
-        with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
-            kept = json.loads(self.path.read_bytes())
-            if all(isinstance(each["title"], str) for each in [kept, *kept["pages"]]):
-                self.data = kept
+        """What was replaced, here or by another copy of the app. It is kept too."""
+        self._as_kept = self._stored()[-1:]
+        if self._as_kept:
+            *self.earlier, self.data = self._stored()
 
     @staticmethod
     def blank() -> dict[str, Any]:
@@ -37,7 +38,8 @@ class Draft:
         self.pages.append({"title": next(each for each in titles if each not in taken), **state})
 
     def replace(self, data: dict[str, Any]) -> None:
-        self.earlier.append(self.data)
+        if self.data != self.blank():
+            self.earlier.append(self.data)
         self.data = data
 
     def undo(self) -> None:
@@ -50,5 +52,18 @@ class Draft:
         return lesson_from(self.data, Path("The lesson"))
 
     def keep(self) -> None:
+        if (theirs := self._stored()[-1:]) != self._as_kept:
+            self.earlier += theirs
+        text = json.dumps([*self.earlier[-MOST_EARLIER:], self.data])
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        write_bytes(self.path, json.dumps(self.data).encode())
+        write_bytes(self.path, text.encode())
+        self._as_kept = json.loads(text)[-1:]
+
+    def _stored(self) -> list[dict[str, Any]]:
+        """Oldest first."""
+        with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+            drafts = json.loads(self.path.read_bytes())
+            titled = [each for draft in drafts for each in [draft, *draft["pages"]]]
+            if all(isinstance(each["title"], str) for each in titled):
+                return list(drafts)
+        return []

@@ -89,6 +89,7 @@ class Notebook:
         kept = [own] if folder or own.is_file() else versions.glob(f"????????????/{MANIFEST}")
         with contextlib.suppress(OSError, ValueError):
             self._take_over(max(kept, key=lambda path: path.stat().st_mtime))
+        self._as_kept = self.work.model_copy(deep=True).pages
 
     def _take_over(self, manifest: Path) -> None:
         kept = Work.model_validate_json(manifest.read_bytes())
@@ -106,8 +107,16 @@ class Notebook:
         return self.work.pages.setdefault(page.title, PageWork())
 
     def keep(self) -> None:
+        """Pages not changed here take what another copy of the app has stored meanwhile."""
+        pages, blank = self.work.pages, PageWork()
+        with contextlib.suppress(OSError, ValueError):
+            stored = Work.model_validate_json((self.folder / MANIFEST).read_bytes())
+            for title, theirs in stored.pages.items():
+                if theirs != pages.get(title, blank) == self._as_kept.get(title, blank):
+                    pages[title] = theirs
         self.folder.mkdir(parents=True, exist_ok=True)
         write_bytes(self.folder / MANIFEST, self.work.model_dump_json(indent=1).encode())
+        self._as_kept = self.work.model_copy(deep=True).pages
 
     def keep_run(self, page: Page, name: str, run: Run) -> None:
         """Without its checkpoints, which can be hundreds of times the size of the rest."""
@@ -120,6 +129,8 @@ class Notebook:
         """Move the work to where it is kept until the next time that this is done."""
         aside = self.folder.with_name(f"{self.folder.name}-earlier")
         self.keep()
+        if not any(page.answer or page.runs for page in self.work.pages.values()):
+            return aside  # a second click must not replace the work with nothing
         shutil.rmtree(aside, ignore_errors=True)
         self.folder.rename(aside)
         Notebook(self.lesson, self.folder).keep()

@@ -5,10 +5,13 @@ import os
 import random
 import subprocess
 import sys
+import threading
 
 import pytest
 
 from rlstudio.gui import recovery
+from rlstudio.gui.lessons.classroom import Classroom
+from rlstudio.gui.lessons.unattended import play_page
 from rlstudio.paths import user_folder
 from rlstudio.storage.labs import kept_labs, read_lab
 from rlstudio.storage.runs import open_run
@@ -125,6 +128,21 @@ def test_quitting_waits_when_the_run_cannot_be_kept(window, fill_disk):
     assert window.document.snapshot.steps == 20
     window.close_anyway()
     assert steps_left_behind(window) == [10]
+
+
+def test_starting_afresh_waits_for_a_run_that_is_being_stored(window):
+    classroom, held = Classroom.of(window), threading.Event()
+    classroom.open("06-cliff")
+    play_page(classroom)
+    folder = classroom.reader.notebook.folder
+    window.document.work(held.wait, lambda _: None)
+    classroom.reader.check_goal()
+    classroom.start_afresh()
+    held.set()
+    window.settle()
+    assert {run.parent.name for run in folder.parent.glob("*/*.rlrun")} == {
+        f"{folder.name}-earlier"
+    }
 
 
 def test_each_lab_setup_of_each_window_is_kept_before_closing(qtbot, open_window):

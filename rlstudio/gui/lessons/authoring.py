@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -175,9 +174,11 @@ class LessonEditor(QDialog):
     def _keep(self) -> None:
         for at, page in enumerate(self.draft.pages):
             self.pages.item(at).setText(f"{at + 1}. {page['title']}")
-        self.buttons["undo"].setEnabled(bool(self.draft.earlier))
-        with contextlib.suppress(InputError, OSError):
+        try:
             self.draft.keep()
+        except (InputError, OSError) as error:
+            self._say(f"This draft is not being kept, so save it somewhere else. {error}", "error")
+        self.buttons["undo"].setEnabled(bool(self.draft.earlier))
 
 
 def _state_of(views: list[str], speed: float | None, run: Run) -> dict[str, Any]:

@@ -78,14 +78,17 @@ class Classroom(Companion):
             self.restrict()
 
     def start_afresh(self) -> None:
-        earlier, index = self.reader.notebook, self.reader.index
+        self.reader.when_stored(partial(self._set_aside, self.reader.notebook, self.reader.index))
+
+    def _set_aside(self, earlier: Notebook, index: int) -> None:
         aside = earlier.set_aside()
 
         def undo() -> None:
             self._show(earlier.brought_back(aside), index, self._following)
 
         self._show(Notebook(earlier.lesson, earlier.folder), 0, self._following)
-        self.window.notice.tell("The lesson starts afresh, with no answers.", offers={"Undo": undo})
+        offers = {"Undo": partial(self.reader.when_stored, undo)}
+        self.window.notice.tell("The lesson starts afresh, with no answers.", offers=offers)
 
     def ending_title(self) -> str:
         return "Next lesson" if self._following else "Hand in…"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
@@ -42,6 +43,7 @@ class Reader(QObject):
         self._queue: list[str] = []
         self._is_hurried = self._is_reading = self._was_playing = False
         self._ending: object = None
+        self._reads_open = 0
         self._between = QTimer(self, singleShot=True)
         self._between.timeout.connect(self._next_run)
 
@@ -150,6 +152,13 @@ class Reader(QObject):
         self._stop()
         self._read()
 
+    def when_stored(self, act: Callable[[], object]) -> None:
+        """Once no run is on its way into a notebook's folder, which `act` may then move."""
+        if self._reads_open:
+            self.window.document.work(lambda: None, lambda _: self.when_stored(act))
+        else:
+            act()
+
     def _stop(self) -> None:
         self._queue, self._is_hurried, self._is_reading = [], False, False
         self._between.stop()
@@ -219,6 +228,11 @@ class Reader(QObject):
             )
         except InputError as error:
             self._fail(error)
+        self._reads_open += 1
+        self.window.document.work(lambda: None, self._end_read)
+
+    def _end_read(self, _result: object) -> None:
+        self._reads_open -= 1
 
     def _after_reading(self, found: Readings | str) -> None:
         self._is_reading, page = False, self.page

@@ -1,0 +1,58 @@
+from rlstudio.lessons.drafts import Draft
+from rlstudio.lessons.files import built_in
+from rlstudio.lessons.sources import lesson_names
+from rlstudio.lessons.work import Notebook
+
+
+def notebook():
+    return Notebook(built_in(lesson_names()[0]))
+
+
+def answer(book, index, text):
+    book.on(book.lesson.pages[index]).answer = text
+    book.keep()
+
+
+def answers(book):
+    return [book.on(page).answer for page in book.lesson.pages[:2]]
+
+
+def write(draft, title):
+    draft.data["title"] = title
+    draft.keep()
+
+
+def test_two_copies_keep_each_others_answers():
+    first, second = notebook(), notebook()
+    answer(first, 0, "a")
+    answer(second, 1, "b")
+    answer(first, 0, "c")
+    second.keep()
+    assert answers(notebook()) == ["c", "b"]
+
+
+def test_starting_afresh_twice_can_still_be_undone():
+    answer(notebook(), 0, "a")
+    notebook().set_aside()
+    assert answers(notebook()) == ["", ""]
+    aside = notebook().set_aside()
+    assert answers(notebook().brought_back(aside)) == ["a", ""]
+
+
+def test_a_replaced_draft_comes_back_after_a_restart():
+    draft = Draft()
+    write(draft, "Mine")
+    draft.replace(Draft.blank())
+    draft.keep()
+    later = Draft()
+    later.undo()
+    assert later.data["title"] == "Mine"
+
+
+def test_two_copies_keep_each_others_drafts():
+    first, second = Draft(), Draft()
+    write(first, "First")
+    write(second, "Secon")
+    write(second, "Second")
+    later = Draft()
+    assert [each["title"] for each in [*later.earlier, later.data]] == ["First", "Second"]
