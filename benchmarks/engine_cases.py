@@ -25,7 +25,8 @@ from rlstudio.storage.transitions import read_transitions
 
 Source = Experiment | str
 SAVED = Path("saved.rlrun")
-REPLANNING = "model-based", "passive-adp", "batch-td", "batch-monte-carlo"
+# These have more to do at each step until they have met the world, so they first take some steps.
+REPLANNING = {"model-based": 30_000, "passive-adp": 10_000, "batch-td": 0, "batch-monte-carlo": 0}
 ALONE = {"evaluation": None}
 LEARNING = ALONE | {"replay.warmup": 1}
 
@@ -43,11 +44,11 @@ def training(source: Source, steps: int, changes: dict[str, Any] | None = None) 
 def rules() -> Iterator[Case]:
     for rule in RULES:
         guess = rlstudio.load(slippery_grid(400, rule=rule)).learner.seconds_per_step()
-        # A rule that replans has more to do at each step until it has met the whole world.
         steps = 5000 if rule in REPLANNING else max(int(float(f"{0.005 / guess:.0e}")), 2)
 
         def on_grid(cells: int, steps: int, rule: str = rule) -> Work:
-            return training(slippery_grid(cells, 0, rule=rule, tolerance=0), steps)
+            world = slippery_grid(cells, 0, rule=rule, tolerance=0)
+            return partial(trained(world, REPLANNING.get(rule, 0)).advance, steps)
 
         yield Case(rule, "400 cells", lambda n, s=steps: on_grid(400 * n, s))
         if RULES[rule].family != "planning":  # which stops by itself

@@ -10,6 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 Work = Callable[[], object]
 TIMES = 10
 ALLOWED = 1.5
@@ -72,11 +74,13 @@ HEADING = f"{'':44}{'usual size':20}  CPU ms  at 10×  ratio     MB  at 10×  ra
 
 
 def measured(case: Case) -> tuple[str, bool]:
-    """A row of the table, and whether the cost grew faster than the job, in two tries."""
+    """A row of the table, and whether the cost grew faster than the job at the best of three."""
     if case.needs_warming:
         case.prepare(1)()
-    for _ in range(2):
-        usual, large = cost_of(case, 1), cost_of(case, TIMES)
+    tries = []
+    for _ in range(3):
+        tries.append((cost_of(case, 1), cost_of(case, TIMES)))
+        usual, large = (Cost(*least) for least in np.min(tries, axis=0))
         slower = large.seconds / max(usual.seconds, LEAST_SECONDS)
         larger = large.megabytes / max(usual.megabytes, LEAST_MEGABYTES)
         if not (is_flagged := max(slower, larger) > ALLOWED * case.job):

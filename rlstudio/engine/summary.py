@@ -40,13 +40,14 @@ def _values_and_policy(run: Run) -> dict[str, Any]:
     names = [state_name(layout, state) for state in range(layout.states)]
     assessment = run.agent.assess(np.arange(layout.states)[:, None])
     shown = np.flatnonzero(~layout.table.walls) if layout.table else np.arange(layout.states)
-    keys, best = [names[state] for state in shown.tolist()], assessment.best[shown].tolist()
+    keys = [names[state] for state in shown.tolist()]
+    # States with the same best actions share one list.
+    best = np.ascontiguousarray(assessment.best[shown]).view(f"V{assessment.best.shape[1]}")
+    kinds = best.ravel().tolist()
+    actions = {flags: list(itertools.compress(layout.action_names, flags)) for flags in set(kinds)}
     return {
         "values": dict(zip(keys, strict(assessment.values[shown]), strict=True)),
-        "policy": {
-            key: list(itertools.compress(layout.action_names, flags))
-            for key, flags in zip(keys, best, strict=True)
-        },
+        "policy": dict(zip(keys, map(actions.get, kinds), strict=True)),
     }
 
 
