@@ -54,16 +54,17 @@ class Draft:
     def keep(self) -> None:
         if (theirs := self._stored()[-1:]) != self._as_kept:
             self.earlier += theirs
-        text = json.dumps([*self.earlier[-MOST_EARLIER:], self.data])
+        text = json.dumps(self.data | {"earlier": self.earlier[-MOST_EARLIER:]})
         self.path.parent.mkdir(parents=True, exist_ok=True)
         write_bytes(self.path, text.encode())
-        self._as_kept = json.loads(text)[-1:]
+        self._as_kept = [json.loads(json.dumps(self.data))]
 
     def _stored(self) -> list[dict[str, Any]]:
         """Oldest first."""
         with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
-            drafts = json.loads(self.path.read_bytes())
+            latest = dict(json.loads(self.path.read_bytes()))
+            drafts = [*latest.pop("earlier", ()), latest]
             titled = [each for draft in drafts for each in [draft, *draft["pages"]]]
             if all(isinstance(each["title"], str) for each in titled):
-                return list(drafts)
+                return drafts
         return []
