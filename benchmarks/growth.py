@@ -80,7 +80,7 @@ def measured(case: Case) -> tuple[str, bool]:
     tries = []
     for _ in range(3):
         tries.append((cost_of(case, 1), cost_of(case, TIMES)))
-        usual, large = (Cost(*least) for least in np.min(tries, axis=0))
+        usual, large = (Cost(*least) for least in np.min(tries, axis=0).tolist())
         slower = large.seconds / max(usual.seconds, LEAST_SECONDS)
         larger = large.megabytes / max(usual.megabytes, LEAST_MEGABYTES)
         if not (is_flagged := max(slower, larger) > ALLOWED * case.job):

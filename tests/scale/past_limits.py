@@ -125,7 +125,7 @@ def fourier(degree):
 CASES = {
     "grid cells": (lambda: partial(command, "run", grid(501, 500)), "250,000 cells"),
     "grid reward": (setting("maze-q-learning", "environment.step_reward=2e12"), "10{12}"),
-    "grid wind": (setting("maze-q-learning", "environment.cells={W={wind=10}}"), "to 9"),
+    "grid wind": (setting("maze-q-learning", "environment.cells={W={wind=10}}"), "at most 9"),
     "MDP rows": (lambda: mdp(f"s{n},a,s{n},1,0" for n in range(200_001)), "200,000 rows"),
     "MDP pairs": (lambda: mdp(f"s{n},a{n},s{n},1,0" for n in range(2237)), "5,000,000"),
     "MDP file": (lambda: mdp([], 16 * MB + 1), "16 MB"),
