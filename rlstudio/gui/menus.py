@@ -10,23 +10,13 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from rlstudio.gui import registry
-from rlstudio.gui.naming import experiment_title
+from rlstudio.gui.naming import TOPICS, experiment_title, topic_of
 from rlstudio.gui.text import literal, tooltip
 from rlstudio.gui.theme import theme
 from rlstudio.storage.presets import preset_names, read_preset
 
 if TYPE_CHECKING:
     from rlstudio.gui.window import MainWindow
-
-_TOPICS = {
-    "planning": "Planning",
-    "prediction": "Prediction",
-    "table": "Control with a table",
-    "linear": "Control with features",
-    "network": "Deep Q-networks",
-    "policy": "Policy gradients",
-}
-"""Presets in the order of a course: by their rule's family, and for control by their model."""
 
 
 class Menus:
@@ -152,11 +142,10 @@ class Menus:
 def fill_presets(menu: QMenu, window: MainWindow) -> None:
     if not menu.isEmpty():
         return
-    submenus = {topic: menu.addMenu(title) for topic, title in _TOPICS.items()}
+    submenus = {topic: menu.addMenu(topic) for topic in TOPICS.values()}
     for name in sorted(preset_names(), key=lambda name: experiment_title(read_preset(name))):
         preset = read_preset(name)
-        family = preset.rule.family
-        submenu = submenus[preset.model.kind if family == "control" else family]
+        submenu = submenus[topic_of(preset)]
         submenu.setToolTipsVisible(True)
         choice = submenu.addAction(literal(experiment_title(preset)))
         choice.setToolTip(tooltip(preset.description))

@@ -20,6 +20,20 @@ _SPELLED = {
     "rbf": "Radial basis",
     "epsilon-greedy": "ε-greedy",
 }
+TOPICS = {
+    "planning": "Planning",
+    "prediction": "Prediction",
+    "table": "Control with a table",
+    "linear": "Control with features",
+    "network": "Deep Q-networks",
+    "policy": "Policy gradients",
+}
+"""Presets in the order of a course: by their rule's family, and for control by their model."""
+
+
+def topic_of(preset: Experiment) -> str:
+    family = preset.rule.family
+    return TOPICS[preset.model.kind if family == "control" else family]
 
 
 def word_title(word: str) -> str:

@@ -62,7 +62,7 @@ class MainWindow(QMainWindow):
         body = column(self.notice, self._beside, margin=S)
         body.setStretch(1, 1)
         # A click on the background takes the focus from a field, so that Space plays again.
-        centre = QWidget(focusPolicy=Qt.FocusPolicy.ClickFocus)
+        self._centre = centre = QWidget(focusPolicy=Qt.FocusPolicy.ClickFocus)
         layout = column(self.bar, body, self.status, spacing=0)
         layout.setStretch(1, 1)
         centre.setLayout(layout)
@@ -99,6 +99,9 @@ class MainWindow(QMainWindow):
         if name not in self.workspaces:
             self.workspaces[name] = registry.load(registry.WORKSPACES[name].target)(self)
             self._pages.addWidget(self.workspaces[name])
+        # Qt would hand the focus to the new page's first control, and Space would press that.
+        if name != self.workspace and self._pages.isAncestorOf(self.focusWidget() or self):
+            self._centre.setFocus()
         self.workspace = name
         self._pages.setCurrentWidget(self.workspaces[name])
         self.bar.workspaces.set_value(name)

@@ -102,3 +102,13 @@ def test_escape_dismisses_a_refused_value(window, qtbot, type_into):
     assert window.train.form.error.text() == "Should be at most 1, not 1.5."
     qtbot.keyClick(field, Key.Key_Escape)
     assert window.train.form.error.isHidden()
+
+
+def test_space_plays_after_leaving_a_field_for_another_workspace(window, qtbot):
+    field = window.reveal("setting.learner.discount").findChild(NumberField)
+    window.activateWindow()
+    field.setFocus()
+    qtbot.waitUntil(field.hasFocus)
+    page = window.show_workspace("race")
+    qtbot.keyClick(window.focusWidget(), Key.Key_Space)
+    assert page.playing

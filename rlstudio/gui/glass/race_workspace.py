@@ -128,10 +128,13 @@ class RaceWorkspace(QWidget):
         self.plot.clear()
         self.lanes = {title: _Lane(title, at) for at, title in enumerate(entrants)}
         self._lines = {title: self.plot.plot() for title in entrants}
+        for line in self._lines.values():
+            line.curve.setSegmentedLineMode("on")  # a wide path is slow to stroke whole
         for lane in self.lanes.values():
             self._lanes.addWidget(lane, 1)
         experiment = self.document.experiment
         self.curve.set_value("value" if experiment.rule.sweeps else "return")
+        self.plot.set_labels(f"{_unit(experiment)}s")
         is_finite = experiment.observations == "finite"
         self.curve.set_refusal("rms_error", "" if is_finite else "Only a finite world has one.")
 
@@ -181,7 +184,7 @@ class RaceWorkspace(QWidget):
             self._window.menus.refresh()
             self._window.bar.refresh()
         world = word_title(experiment.environment.name)
-        self.where.setText(f"{world}, seed {experiment.seed}, step {self._steps:,}")
+        self.where.setText(f"{world}, seed {experiment.seed}, {_unit(experiment)} {self._steps:,}")
         for title, lane in self.lanes.items():
             snapshot, curves = self._frames[title]
             if title in race.failures or not snapshot:
@@ -193,12 +196,18 @@ class RaceWorkspace(QWidget):
                 self.curve.value, lane.color, smoothed=self.curve.value in ("return", "value")
             )
             x, y = points(curves[line.curve], line, "steps", log=False)
-            self._lines[title].setData(x, y, pen=pen(lane.color, 1 if race.playing else 2))
+            self._lines[title].setData(x, y, pen=pen(lane.color, 2 * theme().scale))
+
+
+def _unit(experiment: Experiment) -> str:
+    return "sweep" if experiment.rule.sweeps else "step"
 
 
 def _standing(snapshot: Snapshot, curves: Mapping[str, Curve]) -> str:
     if snapshot.status in ("diverged", "converged"):
-        return f"{snapshot.status.capitalize()} at step {snapshot.steps:,}"
+        return f"{snapshot.status.capitalize()} at {_unit(snapshot.experiment)} {snapshot.steps:,}"
+    if snapshot.experiment.rule.sweeps:
+        return f"Sweep {snapshot.steps:,}"
     greedy = curves["greedy_return"].values
     score = f" · greedy return {number(greedy[-1])}" if len(greedy) else ""
     return f"Episode {snapshot.episodes:,}{score}"

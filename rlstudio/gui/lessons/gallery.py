@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QRectF, QSize, Qt
@@ -17,7 +16,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractButton, QGridLayout, QLineEdit, QWidget
 
-from rlstudio.gui.naming import experiment_title
+from rlstudio.gui.naming import TOPICS, experiment_title, topic_of
 from rlstudio.gui.theme import RADIUS, XS, L, M, S, theme, themes
 from rlstudio.gui.widgets.basics import Label, Scroller, column, describe, row
 from rlstudio.lessons.sources import lesson_names, locate
@@ -30,7 +29,6 @@ if TYPE_CHECKING:
 
 THUMBNAIL = QSize(416, 234)
 _NARROWEST, _WORDS_HEIGHT = 232, 92
-_PLANNING, _TABLES, _FEATURES, _NETWORKS = "Planning", "Tables", "Features", "Networks"
 
 
 class Exhibit(NamedTuple):
@@ -47,10 +45,8 @@ def exhibits() -> list[Exhibit]:
         found.append(Exhibit(name, "Lessons", f"{number}. {data['title']}", data["summary"]))
     for name in preset_names():
         preset = read_preset(name)
-        by_model = {"table": _TABLES, "linear": _FEATURES, "network": _NETWORKS}[preset.model.kind]
-        section = _PLANNING if preset.rule.family == "planning" else by_model
-        found.append(Exhibit(name, section, experiment_title(preset), preset.description))
-    order = ["Lessons", _PLANNING, _TABLES, _FEATURES, _NETWORKS]
+        found.append(Exhibit(name, topic_of(preset), experiment_title(preset), preset.description))
+    order = ["Lessons", *TOPICS.values()]
     return sorted(found, key=lambda exhibit: order.index(exhibit.section))
 
 
@@ -86,14 +82,15 @@ class Tile(QAbstractButton):
             painter.drawPixmap(S, S, self._thumbnail(QSize(self.width() - 2 * S, top - S)))
             painter.setFont(tokens.font(bold=True))
             painter.setPen(tokens.color("text"))
-            elide = partial(painter.fontMetrics().elidedText, self.exhibit.title)
-            painter.drawText(words, 0, elide(Qt.TextElideMode.ElideRight, int(words.width())))
+            words.setHeight(2 * words.height())
+            title = painter.drawText(words, Qt.TextFlag.TextWordWrap, self.exhibit.title)
             painter.setFont(tokens.font("small"))
             painter.setPen(tokens.color("muted"))
-            words.translate(0, words.height() + XS)
-            words.setHeight(painter.fontMetrics().lineSpacing() * 4)
+            lines = 4 if title.height() < tokens.px(24) else 3
+            words.moveTop(title.bottom() + XS)
+            words.setHeight(painter.fontMetrics().lineSpacing() * lines)
             summary = painter.fontMetrics().elidedText(
-                self.exhibit.summary, Qt.TextElideMode.ElideRight, int(3.4 * words.width())
+                self.exhibit.summary, Qt.TextElideMode.ElideRight, int(0.85 * lines * words.width())
             )
             painter.drawText(words, Qt.TextFlag.TextWordWrap, summary)
             is_lit = self.hasFocus() or self.underMouse()
