@@ -70,7 +70,7 @@ def test_a_lesson_is_read_back_as_it_was_written(name, tmp_path):
     ("line", "words"),
     [
         ('txet = "a"', "txet: there is no such setting. Did you mean text?"),
-        ("set.learner.discount = 7", "set.learner.discount: should be less"),
+        ("set.learner.discount = 7", "set.learner.discount: should be at most 1"),
         ('preset = "clif-sarsa"', "preset: there is no built-in preset"),
         ('preset = "other.toml"', "preset: there is no built-in preset"),
         ('study = "../other"', "study: there is no built-in study"),
