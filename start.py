@@ -115,6 +115,8 @@ def set_up(with_tools: bool) -> None:
     project = f"{ROOT}[dev]" if with_tools else ROOT
     if not succeeds(python, "-m", "pip", "install", "--editable", project):
         raise SystemExit("pip could not install RL Studio. Mend what it says above, and run again.")
+    # pip leaves an editable install without bytecode, which doubles the time of a first start.
+    succeeds(python, "-m", "compileall", "-q", ROOT / "rlstudio")
     if not succeeds(python, "-P", "-m", "rlstudio", "compile"):
         raise SystemExit(1)
     record.write_text(" ".join(wanted))

@@ -33,6 +33,9 @@ BARS = {
     "lunarlander-dqn": Bar(200, 4, 5, most_seconds=90),
     "catch-pixels": Bar(0.8, 4, 5, most_seconds=40, episodes=1000),  # nine catches in ten
     "mountaincar-tiles": Bar(-110, 9, 10),
+    "taxi-q-learning": Bar(7.93 - 0.2, 10, 10, episodes=2000),
+    "cartpole-reinforce": Bar(475, 9, 10),
+    "cartpole-actor-critic": Bar(475, 9, 10),
     "cliff-q-learning": Bar(-13, 10, 10, episodes=1),
 }
 
@@ -49,16 +52,12 @@ def make_env(run: Run) -> gymnasium.Env:
 def greedy_score(run: Run, episodes: int) -> float:
     if run.experiment.environment.name not in gymnasium.registry:
         return run.evaluate(episodes, "judging").mean_return
-    envs = [make_env(run) for _ in range(episodes)]
-    playing = {env: env.reset(seed=seed)[0] for seed, env in enumerate(envs)}
-    total = 0.0
-    while playing:
-        seen = np.array(list(playing.values()), np.float32).reshape(len(playing), -1)
-        for env, values in zip(list(playing), run.agent.assess(seen).scores, strict=True):
-            playing[env], reward, ended, timed_out, _ = env.step(int(values.argmax()))
+    env, total = make_env(run), 0.0
+    for seed in range(episodes):
+        (observation, _), ended, timed_out = env.reset(seed=seed), False, False
+        while not (ended or timed_out):
+            observation, reward, ended, timed_out, _ = env.step(run.act(observation))
             total += float(reward)
-            if ended or timed_out:
-                del playing[env]
     return total / episodes
 
 

@@ -3,6 +3,7 @@
 import statistics
 import time
 
+from inputs import slippery_grid
 from measure import EXAMPLES, command_result, parser_with_peers, peer_speed, pin_to_one_core
 
 import rlstudio
@@ -41,18 +42,14 @@ def main() -> None:
         print(f"{name:28}{command:14,.0f}{api:14,.0f}{theirs:10,.0f}{command / theirs:8.1f}")
 
     print(f"\n{'steps/s with a table':28}{'Taxi':>14}{'100x100 grid':>14}")
-    rows = ["S" + "." * 99, *["." * 100] * 98, "." * 99 + "G"]
-    grid = {"environment.name": "grid", "environment.map": "\n".join(rows), "environment.slip": 0.2}
+    sources = EXAMPLES / "taxi-table.toml", slippery_grid(100 * 100, seed=0)
     for rule in RULES:
         speeds = []
-        for world in ({}, grid):
-            changes = {"learner.rule": rule, **world}
+        for source in sources:
             try:
-                speeds.append(
-                    f"{through_the_api(EXAMPLES / 'taxi-table.toml', changes, 0.3):14,.0f}"
-                )
-            except rlstudio.InputError:
-                speeds.append(f"{'refused':>14}")
+                speeds.append(f"{through_the_api(source, {'learner.rule': rule}, 0.3):14,.0f}")
+            except rlstudio.InputError as error:
+                speeds.append(f"  refused: {error}")
         print(f"{rule:28}{''.join(speeds)}")
 
     result = command_result("run", "blackjack-monte-carlo", "--set", "episodes=500000")
