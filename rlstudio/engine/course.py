@@ -2,7 +2,7 @@
 
 import operator
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from rlstudio.learners.clock import CONVERGED, DIVERGED, RUNNING, UNITS
 from rlstudio.learners.learner import Actor, Learner
 from rlstudio.worlds.make import make_world
 
+# As many greedy steps as the learner would take in this long, which cost less.
+_STRIDE_SECONDS = 0.03
 _SNAPS = "Going back therefore stops only at stored checkpoints, and going on from one forks."
 
 
@@ -33,6 +35,10 @@ class Course:
         """The condition that cut the latest advance short, in words."""
         self.made_elsewhere = False
         """Some of the history comes from another build or kind of CPU."""
+        self.meanwhile: Callable[[], bool] = lambda: False
+        """Called now and then during a long evaluation. It may look at the run, but not change
+        or save it. Once it returns True, the advance ends with that evaluation."""
+        self._is_called_off = False
         self._unrecorded_evaluations = 0
         self._scores: tuple[Checkpoint | None, dict[int, list[float]]] = (None, {})
         self._begin()
@@ -90,7 +96,11 @@ class Course:
         if episodes < 1:
             raise InputError("an evaluation needs at least one episode")
         self.player.random.reseed(self.experiment.seed, f"{purpose} at {self.clock.steps}")
-        return self.player.score(self.learner.agent, episodes)
+        stride = max(1, int(_STRIDE_SECONDS / self.learner.seconds_per_step()))
+        return self.player.score(self.learner.agent, episodes, stride, self._give_way)
+
+    def _give_way(self) -> None:
+        self._is_called_off |= self.meanwhile()
 
     def curves(self, exact: bool = False) -> dict[str, Curve]:
         return curves(self.learner, self.evaluations, exact)
@@ -228,12 +238,12 @@ class Course:
     ) -> None:
         """A trial only goes over stored steps again, and never forks."""
         clock, timeline, learner = self.clock, self.timeline, self.learner
-        watch, self.paused_by = learner.watch, ""
+        watch, self.paused_by, self._is_called_off = learner.watch, "", False
         if watch:
             watch.fired = False
         # No kernel is called but the loop: each lets go of the GIL, and then waits for the window.
         while clock.steps < min(steps, NEVER) and clock.episodes < episodes and self._goes_on:
-            if to_goal and self.is_solved:
+            if self._is_called_off or (to_goal and self.is_solved):
                 return
             ahead = timeline.after(clock.steps)
             if ahead and ahead.repeats is False and not is_trial:

@@ -1,6 +1,7 @@
 """Greedy episodes on a world of their own, and the best agent that they have found."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 from rlstudio.experiment.experiment import Experiment
@@ -46,6 +47,7 @@ class Player(Part):
     weight: float
     length: int
     predicted: float
+    episodes_left: int
 
     def __init__(self, experiment: Experiment, agent: Agent, purpose: str = "playback") -> None:
         self.random = Random(experiment.seed, purpose)
@@ -84,18 +86,33 @@ class Player(Part):
         self.over = stopped or action < 0
 
     @kernel
-    def play(self, agent: Agent, episodes: int) -> None:
-        for _ in range(episodes):
-            self.reset()
+    def play(self, agent: Agent, most_steps: int) -> bool:
+        """Go on with the episodes that are left, and say whether they are done."""
+        for _ in range(most_steps):
+            starts = self.over
+            if starts:
+                if self.episodes_left == 0:
+                    return True
+                self.episodes_left -= 1
+                self.reset()
             action = self.choose(agent)
-            self.predicted += agent.worth(self.rows)
+            if starts:
+                self.predicted += agent.worth(self.rows)
             self.step(action)
-            while not self.over:
-                self.step(self.choose(agent))
+        return False
 
-    def score(self, agent: Agent, episodes: int) -> Score:
+    def score(
+        self,
+        agent: Agent,
+        episodes: int,
+        stride: int = LONGEST_EPISODE,
+        meanwhile: Callable[[], None] = lambda: None,
+    ) -> Score:
+        """`meanwhile` is called after every `stride` steps."""
         self.total = self.discounted = self.predicted = self.length = 0
-        self.play(agent, episodes)
+        self.over, self.episodes_left = True, episodes
+        while not self.play(agent, stride):
+            meanwhile()
         sums = (self.total, self.discounted, self.length, self.predicted)
         return Score(*(total / episodes for total in sums))
 

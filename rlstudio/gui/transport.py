@@ -117,13 +117,15 @@ class Transport(QObject):
         failed: Callable[[Exception], object] | None = None,
         *,
         changes: bool = False,
+        is_aside: bool = False,
         always: Callable[[], object] | None = None,
         owner: QObject | None = None,
     ) -> None:
         """Run `work(run)` in the worker between two slices, then `done(result)` in this thread.
 
         Return copies, never the run's own arrays. With `changes`, a new snapshot comes before
-        `done`. Nothing is called back once `owner` has been deleted.
+        `done`. Work that `is_aside` does not wait for an evaluation, and so must not save the run.
+        Nothing is called back once `owner` has been deleted.
         """
 
         def finish(result: Any, error: Exception | None) -> None:
@@ -141,7 +143,7 @@ class Transport(QObject):
                 raise InputError("there is no run yet; mend the settings or open a preset")
             return work(self._worker.current())
 
-        self._submit(on_run, finish, changes=changes)
+        self._submit(on_run, finish, changes=changes, is_aside=is_aside)
 
     def work(self, work: Callable[[], Any], done: Callable[[Any], object]) -> None:
         """Like `call`, for work that needs no run."""
@@ -178,6 +180,7 @@ class Transport(QObject):
         finish: Callable[[Any, Exception | None], None] | None = None,
         *,
         changes: bool = False,
+        is_aside: bool = False,
     ) -> None:
         def count(result: Any, error: Exception | None) -> None:
             self._jobs_open -= 1
@@ -187,7 +190,7 @@ class Transport(QObject):
                 self.failed.emit(error)
 
         self._jobs_open += 1
-        self._worker.jobs.put(Job(work, count, changes))
+        self._worker.jobs.put(Job(work, count, changes, is_aside))
 
     def _collect(self) -> None:
         while not self._worker.results.empty() and not self.signalsBlocked():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import time
+from collections import deque
 from collections.abc import Callable
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -35,6 +36,8 @@ class Job(NamedTuple):
     finish: Callable[[Any, Exception | None], None]
     """Called in the window's thread, with the result or the error."""
     changes: bool
+    is_aside: bool = False
+    """It only looks at the run, so during an evaluation it may go ahead of other jobs."""
 
 
 class Worker(QThread):
@@ -54,6 +57,7 @@ class Worker(QThread):
         self.pacer = Pacer()
         self.driver: tuple[Advance, Job] | None = None
         """While playing: how to advance, and the job that is finished when that stops."""
+        self._put_off: deque[Job | None] = deque()
         self._is_stale = False
         self._curves_due = self._snapshot_due = self._snapshot_took = 0.0
 
@@ -64,15 +68,32 @@ class Worker(QThread):
     def _serve(self) -> None:
         while True:
             try:
-                job = self.jobs.get(timeout=self.pacer.rest() if self.driver else None)
+                job = self._next_job()
             except Empty:
                 pass
             else:
                 if job is None:
                     return
                 self._do(job)
-            if self.jobs.empty():
+            if self.jobs.empty() and not self._put_off:
                 self._take_slice()
+
+    def _next_job(self) -> Job | None:
+        if self._put_off:
+            return self._put_off.popleft()
+        return self.jobs.get(timeout=self.pacer.rest() if self.driver else None)
+
+    def _while_evaluating(self) -> bool:
+        """Keep the stage moving, and say whether playing has been stopped."""
+        if self.frame and self.frame.snapshot.steps != self.current().steps:
+            self._publish(with_curves=False)
+        while not self.jobs.empty():
+            job = self.jobs.get()
+            if job and job.is_aside:
+                self._do(job)
+            else:
+                self._put_off.append(job)
+        return self.driver is None
 
     def current(self) -> Run:
         assert self.keeper
@@ -106,7 +127,7 @@ class Worker(QThread):
         try:
             started = time.perf_counter()
             if steps := self.pacer.due(started):
-                goes_on = advance(self.current(), steps)
+                goes_on = self._advance(advance, steps)
                 self.pacer.took(steps, time.perf_counter() - started)
                 self._is_stale = True
             is_slow = self.pacer.rest() > CURVE_SECONDS / 4
@@ -118,6 +139,14 @@ class Worker(QThread):
         if failure or not goes_on:
             self.driver = None
             self._deliver(ending, None, failure)
+
+    def _advance(self, advance: Advance, steps: int) -> bool:
+        run = self.current()
+        usual, run.meanwhile = run.meanwhile, self._while_evaluating
+        try:
+            return advance(run, steps)
+        finally:
+            run.meanwhile = usual
 
     def _publish(self, *, with_curves: bool) -> None:
         assert self.keeper

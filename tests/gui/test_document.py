@@ -1,5 +1,6 @@
 import threading
 
+import gymnasium
 import numpy as np
 import pytest
 
@@ -37,6 +38,40 @@ def test_playing_in_slices_equals_a_headless_run(document):
     headless.train()
     assert document.snapshot.status == headless.status != "running"
     assert_same(state_of(document), headless.state())
+
+
+def test_a_long_evaluation_serves_the_stage_and_heeds_pause(qtbot, open_document, monkeypatch):
+    released = threading.Event()
+
+    class Waiting(gymnasium.Env):
+        observation_space = action_space = gymnasium.spaces.Discrete(2)
+
+        def reset(self, *, seed=None, options=None):
+            return 0, {}
+
+        def step(self, action):
+            return 0, 0.0, released.wait(0.0002), False, {}
+
+    spec = gymnasium.envs.registration.EnvSpec("Waiting-v0", Waiting)
+    monkeypatch.setitem(gymnasium.registry, spec.id, spec)
+    endless = {"environment.name": spec.id, "environment.time_limit": 100_000}
+    endless |= {"evaluation": {"every": 50, "unit": "steps", "episodes": 100}}
+    document, done = open_document(changed(read_preset("cliff-sarsa"), endless)), []
+    try:
+        document.set_speed(None)
+        document.play()
+        qtbot.waitUntil(lambda: document.snapshot.steps == 50, timeout=30_000)
+        document.call(lambda run: ("in turn", run.evaluations.latest_step), done.append)
+        document.call(
+            lambda run: ("aside", run.evaluations.latest_step), done.append, is_aside=True
+        )
+        document.pause()
+        qtbot.waitUntil(lambda: bool(done), timeout=30_000)
+    finally:
+        released.set()
+    document.wait()
+    assert done == [("aside", -1), ("in turn", 50)]
+    assert document.snapshot.steps == 50
 
 
 def test_play_at_the_budget_goes_on(qtbot, document):

@@ -272,4 +272,12 @@ class Director(QObject):
             self._waiting -= 1
 
         self._waiting += 1
-        self.document.call(on_run, finished, failed, changes=changes, always=answered, owner=self)
+        self.document.call(
+            on_run,
+            finished,
+            failed,
+            changes=changes,
+            is_aside=not changes,
+            always=answered,
+            owner=self,
+        )
