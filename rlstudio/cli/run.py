@@ -22,9 +22,8 @@ from rlstudio.cli.options import (
     print_json,
 )
 from rlstudio.crashes import rescuing
-from rlstudio.errors import InputError
 from rlstudio.storage.files import require_writable
-from rlstudio.storage.sources import load
+from rlstudio.storage.sources import load, require_run_name
 
 if TYPE_CHECKING:
     from rlstudio.engine.run import Run
@@ -45,8 +44,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
 def perform(args: argparse.Namespace) -> int:
     changes = changes_of(args) | ({} if args.seed is None else {"seed": args.seed})
     if args.out:
-        if args.out.suffix.lower() != ".rlrun":
-            raise InputError(f"--out saves a run, so its name must end in .rlrun, not {args.out}")
+        require_run_name(args.out)
         require_writable(args.out)
     # A user's environment may print, and standard output is for the result alone.
     with contextlib.redirect_stdout(sys.stderr):

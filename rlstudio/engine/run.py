@@ -27,6 +27,10 @@ TIMELESS = ("title", "description", "pace", "steps", "episodes")
 class Run(Course):
     """Use a run from one thread at a time, and hand its snapshots to others."""
 
+    def __repr__(self) -> str:
+        what = f"{self.experiment.learner.rule} in {self.experiment.environment.name}"
+        return f"<run of {what}, {self.status} at step {self.steps:,}>"
+
     @property
     def steps(self) -> int:
         return self.clock.steps
@@ -144,7 +148,8 @@ class Run(Course):
         return int(self.q_values(observation).argmax()) + self.layout.first_action
 
     def compile(self) -> None:
-        """Have ready the kernels that would otherwise compile in the middle of training."""
+        """Have ready what would otherwise compile or load in the middle of training."""
+        self.learner.load_libraries()
         if self.experiment.evaluation:
             self.player.play(self.agent, 0)
             Series(2).close(self.clock)

@@ -144,7 +144,9 @@ class Environment(Section):
         for key in given:
             if key in cls.model_fields and key not in (*COMMON_KEYS, *defaults):
                 owner = next((n for n, world in WORLDS.items() if key in world.settings), "")
-                reason = f"{name} has no such setting; remove it, or choose a world such as {owner}"
+                own = f" (it has {', '.join(defaults)})" if name in WORLDS and defaults else ""
+                remedy = f"remove it, or choose a world such as {owner}"
+                reason = f"{name} has no such setting{own}; {remedy}"
                 hint = "" if name in WORLDS else suggestion(name, WORLDS)
                 raise InputError(f"{reason}.{hint}", key)
         # The sample that an empty editor opens with must not leak into a user's own world.

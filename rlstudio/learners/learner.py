@@ -69,6 +69,9 @@ class Learner(Part):
             "updates with replay, a target copy or gradient clipping."
         )
 
+    def load_libraries(self) -> None:
+        """Import ahead whatever is slow to import and is needed only during training."""
+
     def seconds_per_step(self) -> float:
         """A rough guess from the settings, never a timing. It spaces checkpoints."""
         return 1e-5

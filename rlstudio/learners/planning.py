@@ -1,5 +1,6 @@
 """Dynamic programming on a world's table. The sweeps are synchronous, and start from zero."""
 
+import importlib
 from typing import Any
 
 import numpy as np
@@ -123,6 +124,13 @@ class Planner(Sweeper):
         self.is_stuck = False
         if self.discount == 1 and not self.has_no_limit():  # settings may have changed since
             self.values[:] = self.exact_values()
+
+    def load_libraries(self) -> None:
+        if self.needs_exact_values():
+            importlib.import_module("rlstudio.worlds.exact")
+
+    def needs_exact_values(self) -> bool:
+        return self.discount == 1
 
     def looping_states(self) -> Flags:
         """The states in which the agent can go on for ever, for nothing."""

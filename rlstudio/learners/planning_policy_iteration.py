@@ -42,9 +42,12 @@ class PolicyIteration(Optimiser):
         if np.array_equal(self._improved(), actions):
             self.clock.halt = CONVERGED
 
+    def needs_exact_values(self) -> bool:
+        return len(self.values) <= FACTOR_UP_TO or self.discount == 1
+
     def _evaluate(self, actions: Ints) -> Doubles:
         table, discount, states = self.table, self.discount, np.arange(len(actions))
-        if len(actions) > FACTOR_UP_TO and discount < 1:
+        if not self.needs_exact_values():
             paid_for_ever = table.expected_reward[states, actions] / (1 - discount)
             guess = self.worth[states, actions] if self.iterations else paid_for_ever
             if (values := Relaxation(table, discount, actions).solve(guess)) is not None:

@@ -17,6 +17,7 @@ from rlstudio.experiment.keys import changed, is_live_change, to_data
 from rlstudio.experiment.validation import validate
 from rlstudio.kernels.part import substate
 from rlstudio.storage.archive import damaged, read_arrays, read_manifest, write_archive
+from rlstudio.storage.sources import require_run_name
 from rlstudio.storage.timelines import pack_timeline, unpack_timeline
 
 
@@ -32,6 +33,7 @@ class StoredRun(Run):
     """A run that can save itself."""
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        require_run_name(Path(path))
         save_run(self, Path(path))
 
 

@@ -21,6 +21,12 @@ def is_saved_run(source: Source) -> bool:
     return not isinstance(source, Experiment) and Path(source).suffix.lower() == ".rlrun"
 
 
+def require_run_name(path: Path) -> None:
+    """Under any other name a run would not open again, and might replace an experiment."""
+    if not is_saved_run(path):
+        raise InputError(f"a saved run's name must end in .rlrun, not {path}")
+
+
 def read_source(source: Source) -> Experiment:
     """The settings alone, which is quick: nothing is compiled or built."""
     if isinstance(source, Experiment):

@@ -127,14 +127,17 @@ class World(Part):
     def flatten(self, observation: Any) -> Floats:
         """One of Gymnasium's observations, in the form of `self.observation`."""
         try:
-            flat = np.asarray(observation, np.float32).ravel()
+            given = np.asarray(observation, np.float32).squeeze()
         except (TypeError, ValueError):
-            flat = np.empty(0, np.float32)
+            given = np.empty(0, np.float32)
+        # An image with its axes in another order has the right count of numbers too.
+        is_in_order = given.ndim < 2 or list(given.shape) == [n for n in self.layout.shape if n > 1]
+        flat = given.ravel()
         if self.layout.states and not (
             flat.shape == (1,) and flat[0] % 1 == 0 and self.can_show(flat)
         ):
             raise InputError(f"an observation here is one of {self.layout.states} state numbers")
-        if flat.shape != self.observation.shape or not np.isfinite(flat).all():
+        if flat.shape != self.observation.shape or not is_in_order or not np.isfinite(flat).all():
             raise InputError(f"an observation here is finite numbers of shape {self.layout.shape}")
         return flat
 

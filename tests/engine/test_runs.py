@@ -92,6 +92,21 @@ def test_act_gives_a_python_int_and_checks_the_observation():
         make().act([0, 0, 0])
 
 
+def test_an_image_with_its_axes_in_another_order_is_refused():
+    run = rlstudio.load("catch-pixels")
+    frames = np.random.default_rng(0).integers(256, size=(2, 12, 12))
+    np.testing.assert_array_equal(run.q_values(frames), run.q_values(frames.ravel()))
+    with pytest.raises(InputError, match=r"shape \(2, 12, 12\)"):
+        run.q_values(frames.transpose(1, 2, 0))
+
+
+def test_saving_never_puts_a_run_in_place_of_an_experiment(tmp_path):
+    (file := tmp_path / "mine.toml").write_text("steps = 10")
+    with pytest.raises(InputError, match=r"must end in \.rlrun"):
+        rlstudio.load(file).save(file)
+    assert file.read_text() == "steps = 10"
+
+
 @pytest.mark.parametrize(
     ("changes", "key"),
     [
