@@ -30,7 +30,7 @@ def curves(learner: Learner, evaluations: Evaluations | None, exact: bool) -> di
     episodes = history.episodes[:count] if whole else history.by_episode.table()
     steps = history.by_step.table()
     records = evaluations.records.table() if evaluations else np.zeros((0, 7))
-    with np.errstate(invalid="ignore"):
+    with np.errstate(all="ignore"):
         loss = steps[:, columns.LOSS] / steps[:, columns.UPDATE_COUNT]
     raw = episodes if whole or count > columns.EXACT_EPISODES else sample
     return {
