@@ -70,6 +70,8 @@ def phase(name: str, experiment: Experiment, layout: Layout, trace: Trace) -> Ph
         where = f"Row {batch.row + 1} of {batch.size:,}: {where}"
     elif update.get("imagined"):
         where = f"The last of {experiment.learner.planning_steps:,} imagined steps: {where}"
+    elif update.get("kind") == "backup" and update["old"] == update["new"]:
+        where = f"No value changed in this sweep: {where}"
     elif update.get("kind") == "backup":
         where = f"This sweep's largest change: {where}, from {number(update['old'])}"
     if trace.updated_at != trace.steps:
@@ -81,7 +83,11 @@ def phase(name: str, experiment: Experiment, layout: Layout, trace: Trace) -> Ph
         return Phase(
             f"Drawn from memory. {where}", [here, action, equations.term("r", "reward"), there]
         )
-    return Phase(where, equations.target() if name == "target" else equations.learning())
+    terms = equations.target() if name == "target" else equations.learning()
+    is_cut = any(term.key == "discount" for term in terms) and not update["discount"]
+    if is_cut and experiment.learner.discount:
+        where += ". A true end, so γ counts as 0"
+    return Phase(where, terms)
 
 
 def _of_step(name: str, experiment: Experiment, layout: Layout, trace: Trace, step: Step) -> Phase:

@@ -53,6 +53,13 @@ def paint_actions(painter: QPainter, boxes: dict[int, QRectF], picture: Picture)
         scores, best = assessment.scores[0], assessment.best[0]
     are_chances = agent is not None and agent.scores_are == "probabilities"
     shares = scores if are_chances else _lengths(scores)
+    values = {action: _score_text(float(scores[action]), are_chances) for action in boxes}
+    painter.setFont(tokens.font("small"))
+    widest = max(map(painter.fontMetrics().horizontalAdvance, values.values()), default=0)
+    beside_bar = max(tokens.px(58), widest + S)
+    choice = picture.choice
+    if choice == "greedy" and agent and picture.action is not None and not best[picture.action]:
+        choice = "was greedy"  # the values on show are those after the update
     for action, rect in boxes.items():
         is_taken = action == picture.action
         token = "warning" if is_taken and picture.choice == "exploring" else "accent"
@@ -61,13 +68,8 @@ def paint_actions(painter: QPainter, boxes: dict[int, QRectF], picture: Picture)
             box(painter, rect, 7, tokens.color(token, 0.1), stroke(tokens.color(token), 1.5))
         else:
             box(painter, rect, 7, tokens.raised)
-        inner = rect.adjusted(S, 3, -S, -3)
-        score = float(scores[action])
-        value = (
-            f"{score:.0%}"
-            if are_chances and np.isfinite(score)
-            else number(score, 3 if abs(score) < 1 else 4)
-        )
+        pad = S if rect.width() > tokens.px(88) else XS
+        inner, value = rect.adjusted(pad, 3, -pad, -3), values[action]
         name, size = picture.layout.action_names[action], tokens.px(12)
         top = QRectF(inner.left(), inner.top(), inner.width(), inner.height() / 2)
         bottom = top.translated(0, top.height())
@@ -76,23 +78,31 @@ def paint_actions(painter: QPainter, boxes: dict[int, QRectF], picture: Picture)
         write(painter, bottom, value if agent else "", ink, size, LEFT)
         # The word for the choice takes the first line with room, and there displaces the bar.
         lines = ((top, name), (bottom, value)) if is_taken else ()
-        noted = next((line for line, text in lines if _fits(painter, line, text, picture)), None)
-        if inner.width() > tokens.px(80) and noted is not bottom and np.isfinite(shares[action]):
-            track = QRectF(0, bottom.center().y() - 2.5, inner.width() - tokens.px(58), 5)
+        noted = next(
+            (line for line, text in lines if _fits(painter, line, f"{text} {choice}")), None
+        )
+        track = QRectF(0, bottom.center().y() - 2.5, inner.width() - beside_bar, 5)
+        if track.width() > tokens.px(22) and noted is not bottom and np.isfinite(shares[action]):
             track.moveRight(inner.right())
             box(painter, track, 2.5, tokens.border)
             track.setWidth(max(track.width() * shares[action], 5))
             box(painter, track, 2.5, tokens.accent if best[action] else tokens.faint)
         if noted:
-            write(painter, noted, picture.choice, tokens.color(token), align=RIGHT)
+            write(painter, noted, choice, tokens.color(token), align=RIGHT)
         elif is_taken:
             above = QPointF(top.center().x(), top.top() - tokens.px(8))
-            tag(painter, above, picture.choice, tokens.color(token), tokens.surface)
+            tag(painter, above, choice, tokens.color(token), tokens.surface)
 
 
-def _fits(painter: QPainter, line: QRectF, text: str, picture: Picture) -> bool:
+def _score_text(score: float, is_chance: bool) -> str:
+    if is_chance and np.isfinite(score):
+        return f"{score:.0%}"
+    return number(score, 3 if abs(score) < 1 else 4)
+
+
+def _fits(painter: QPainter, line: QRectF, text: str) -> bool:
     painter.setFont(theme().font("small", bold=True))
-    return painter.fontMetrics().horizontalAdvance(f"{text} {picture.choice}") <= line.width()
+    return painter.fontMetrics().horizontalAdvance(text) <= line.width()
 
 
 def _lengths(values: np.ndarray) -> np.ndarray:

@@ -179,7 +179,7 @@ class WorldView(View):
             return f"{self.keyboard.hint}   ·   return {number(picture.episode_return)}"
         earned = number(picture.episode_return)
         if is_short:
-            return f"{'Playback' if director.is_on_copy else 'Return'} {earned}"
+            return f"Playback · {earned}" if director.is_on_copy else f"Return {earned}"
         if director.is_on_copy:
             return f"Current policy, in real time · return {earned}"
         step = "Ended at step" if picture.over else "Step"
