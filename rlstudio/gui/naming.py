@@ -1,5 +1,6 @@
 """What the window calls experiments, choices and changes."""
 
+import re
 from typing import Any
 
 from rlstudio.experiment import keys
@@ -47,6 +48,13 @@ def experiment_title(experiment: Experiment) -> str:
     if "model" in experiment.rule.uses:
         parts.append(experiment.model.kind)
     return experiment.title or ", ".join(parts)
+
+
+def key_text(key: str) -> str:
+    """Keys count layers from 0, and the window from 1: "Layer 1, units"."""
+    if found := re.fullmatch(r"model\.layers\.(\d+)(?:\.(\w+))?", key):
+        return f"Layer {int(found[1]) + 1}" + (f", {found[2]}" if found[2] else "")
+    return key
 
 
 def value_text(value: Any) -> str:

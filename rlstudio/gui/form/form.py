@@ -12,7 +12,7 @@ from rlstudio.experiment.validation import sections_in
 from rlstudio.gui import registry
 from rlstudio.gui.document import Document
 from rlstudio.gui.form.editors import editor_for
-from rlstudio.gui.naming import COSMETIC
+from rlstudio.gui.naming import COSMETIC, key_text
 from rlstudio.gui.text import sentence, tooltip
 from rlstudio.gui.theme import XS, M, S, theme, themes
 from rlstudio.gui.view import SettingEditor
@@ -219,9 +219,8 @@ class SettingsForm(Card):
         self.error.setVisible(bool(errors))
         for faulty, reason in errors.items():
             found = self.rows.get(key) if key in self._arranged else None
-            self.error.setText(
-                sentence(reason) if found and faulty == key else f"{faulty}: {reason}"
-            )
+            is_named = found and faulty == key
+            self.error.setText(sentence(reason) if is_named else f"{key_text(faulty)}: {reason}")
             group = self.groups.get(key.partition(".")[0]) or self.groups.get(_RUN)
             if group and key:
                 self.error.setParent(None)
