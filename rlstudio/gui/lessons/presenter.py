@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -20,7 +21,8 @@ SCALES = {720: 1.35, 1080: 1.75, 2160: 3.5}
 """Of the type, by the height of a 16:9 screen."""
 ROOM_FOR_TWO_VIEWS = 1080
 """The width, at the usual size of type, that two views need beside a lesson."""
-KEYS = "→ goes on.   ← goes back.   Full stop steps.   V chooses views.   Esc leaves."
+KEYS = "→ steps.   ← goes back.   V chooses views.   Ctrl+1 to 5 switch.   Esc leaves."
+LESSON_KEYS = "→ goes on.   ← goes back.   Full stop steps.   Esc leaves."
 _CHROME = ("panel.menu", "panel.benches", "workspace.*", "action.dark")
 
 
@@ -33,12 +35,14 @@ class Presenter(QObject):
         """Those on show, outside a lesson."""
         self.shows_settings = self._is_roomy = False
         self._before = ("light", 1.0, Qt.WindowState.WindowNoState)
-        bindings = {
+        bindings: dict[str, Callable[[], object]] = {
             "PgDown; Right": self.forward,
             "PgUp; Left": self.backward,
             "Esc": self.stop,
             "V": self.choose_views,
         }
+        for digit, name in enumerate(registry.WORKSPACES, 1):
+            bindings[f"Ctrl+{digit}"] = partial(self._show_workspace, name)
         self._shortcuts = [QShortcut(self.window) for _ in bindings]
         for shortcut, (keys, act) in zip(self._shortcuts, bindings.items(), strict=True):
             shortcut.setKeys(QKeySequence.listFromString(keys))
@@ -63,7 +67,7 @@ class Presenter(QObject):
         if full_screen:
             window.showFullScreen()
         window.setFocus()
-        window.status.say(KEYS)
+        window.status.say(LESSON_KEYS if self.classroom.reader.is_open else KEYS)
 
     def stop(self) -> None:
         if self.is_on:
@@ -122,6 +126,11 @@ class Presenter(QObject):
             choice.setChecked(name in self.views if name else self.shows_settings)
         menu.popup(self.window.geometry().center() - menu.rect().center())
         return menu
+
+    def _show_workspace(self, name: str) -> None:
+        """Their commands are hidden with the menus. A lesson's page chooses its own."""
+        if not self.classroom.reader.is_open:
+            self.window.show_workspace(name)
 
     def _crowded_out(self, views: tuple[str, ...]) -> list[str]:
         """Of the stage and the side panel, the one that the page names later."""
