@@ -10,7 +10,7 @@ from rlstudio.gui.compare.canvas import Canvas
 from rlstudio.gui.compare.controls import ViewControls
 from rlstudio.gui.text import sentence
 from rlstudio.gui.theme import XL, theme
-from rlstudio.gui.widgets.basics import Button, Card, Label, column, describe
+from rlstudio.gui.widgets.basics import Button, Card, ElidedLabel, Label, column, describe
 from rlstudio.gui.widgets.choices import Dropdown, Segmented
 from rlstudio.studies.charts import FIGURES, Chart, HeatMap
 from rlstudio.studies.naming import find_key
@@ -39,6 +39,9 @@ class FigureCard(Card):
         )
         self.export, self.exports = Button("Export", icon="download", role="quiet"), QMenu(self)
         self.export.setMenu(self.exports)
+        self.subject = ElidedLabel(role="strong")
+        """The study on show, which need not be the one in the form."""
+        self.subject.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.legend = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
         self.caption = Label(role="caption", wrap=True)
         self.heading, self.hint = Label(role="heading"), Label(role="muted", wrap=True)
@@ -56,7 +59,7 @@ class FigureCard(Card):
         for part in (self.tabs, self.across, self.down):
             self.header.addWidget(part)
             part.chosen.connect(self.changed)
-        self.header.addStretch(1)
+        self.header.addWidget(self.subject, 1)
         self.header.addWidget(self.copy)
         self.header.addWidget(self.export)
         self.body.addWidget(self.controls)

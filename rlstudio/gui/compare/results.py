@@ -121,6 +121,7 @@ class ResultsPane(QSplitter):
 
     def _draw(self) -> None:
         reading, figure, entry = self.reading, self.figure, self._entry
+        figure.subject.setText(entry.study.heading if entry else "")
         self.scores.setVisible(entry is not None)
         self.scores.setEnabled(reading is not None)
         for part in (figure.controls, figure.tabs, figure.export):
