@@ -11,12 +11,13 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from rlstudio.engine.snapshot import Curve
 from rlstudio.gui.panels import Line, Panel, points, value_range
-from rlstudio.gui.theme import XS, theme
+from rlstudio.gui.theme import XS, S, theme
 from rlstudio.gui.widgets.basics import Label, column, describe, row
 from rlstudio.gui.widgets.legend import Legend
 from rlstudio.gui.widgets.plot import Plot, pen
 from rlstudio.wording import number
 
+PRESS_PLAY = "Press Play, and the curves appear here"
 _GHOST_STYLES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine)
 
 
@@ -48,15 +49,18 @@ class Chart(QWidget):
         self.cursor_line.hide()
         self.plot.getViewBox().addItem(self.cursor_line, ignoreBounds=True)
         self.plot.scene().sigMouseMoved.connect(self._hover)
-        self.hint = Label("Press Play, and the curves appear here", "muted")
-        self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._overlay = column(None, self.hint, None, spacing=0)
+        self.hint = Label(PRESS_PLAY, "muted")
+        self.hint.setStyleSheet(f"background: {theme().surface}; padding: 0 {S}px")
+        self._overlay = column(None, row(None, self.hint, None), None, spacing=0)
         self.plot.setLayout(self._overlay)
         self.hint.hide()
         self._shown: list[tuple[np.ndarray, np.ndarray]] = []
         self.ghosts: list[pg.PlotCurveItem] = []
         self.markers: list[pg.InfiniteLine] = []
         self._is_empty = False
+        self._too_narrow: int | None = None
+        self._ended_at_zero: list[Line] = []
+        """Lines whose latest value has no place on a logarithmic axis."""
         self._ghost_names: list[str] = []
         self._axis = ""
         self._axis_title: str | None = None
@@ -104,6 +108,11 @@ class Chart(QWidget):
         self._fit(shown, now)
         self._mark(markers, curves)
         self._shown, self._is_empty = shown, not ghosts and not len(curves["value"].steps)
+        self._ended_at_zero = [
+            line
+            for line in panel.lines
+            if panel.log and not line.smoothed and not curves[line.curve].values[-1:].all()
+        ]
         self._ghost_names = [name for name, _ in ghosts] if self._is_leading else []
         self._read_out()
 
@@ -121,13 +130,21 @@ class Chart(QWidget):
         """The legend gives each line's value under the pointer, or else its latest."""
         at = self.cursor_line.value() if self.cursor_line.isVisible() else np.inf
         entries: list[tuple[str, QPen | None]] = []
+        bare: list[tuple[str, QPen | None]] = []
         for line, item, (x, y) in zip(self.panel.lines, self.lines, self._shown, strict=False):
             if len(y) and (line.label or not line.faint):
                 value = y[max(np.searchsorted(x, at, "right") - 1, 0)]
                 figure = "" if line.faint else number(10.0**value if self.panel.log else value, 3)
-                entries.append(
-                    (f"{line.label} {figure}".strip(), item.opts["pen"] if line.label else None)
-                )
+                if at > x[-1] and line in self._ended_at_zero:
+                    figure = "0"
+                stroke = item.opts["pen"] if line.label else None
+                entries.append((f"{line.label} {figure}".strip(), stroke))
+                bare += [(line.label or figure, stroke)] * (not line.faint)
+        # A line's name matters more than its figure. That holds until the room changes.
+        if self.legend.width_of(entries[: len(bare)]) - S > self.legend.width():
+            self._too_narrow = self.legend.width()
+        if self._too_narrow == self.legend.width():
+            entries = bare
         named: list[tuple[str, QPen | None]] = [
             (name, item.opts["pen"])
             for name, item in zip(self._ghost_names, self.ghosts, strict=False)

@@ -48,6 +48,9 @@ def value_range(panel: Panel, series: list[np.ndarray]) -> tuple[float, float]:
     values, main = np.concatenate(series), series[0]
     low, high = (values.min(), values.max()) if len(values) else (0.0, 1.0)
     if panel.log:
+        own = np.concatenate(series[: len(panel.lines)])
+        if len(own):  # an earlier run that diverged leaves by the top
+            high = min(high, own.max() + 2)
         if panel.lines[0].smoothed and len(main):
             low = max(low, min(main.min(), high - 1) - 1, min(high - _MOST_DECADES, main[-1]))
         return np.floor(low), max(np.ceil(high), np.floor(low) + 1)

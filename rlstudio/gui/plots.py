@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rlstudio.experiment.keys import settings_of
-from rlstudio.gui.chart import Chart
+from rlstudio.gui.chart import PRESS_PLAY, Chart
 from rlstudio.gui.document import Document
 from rlstudio.gui.naming import COSMETIC, ghost_name, setting_text
 from rlstudio.gui.panels import Panel, panels_for
@@ -50,6 +50,8 @@ class PlotsView(View):
         panels = panels or offered[:1]
         if panels != tuple(chart.panel for chart in self.charts):
             self._build(panels)
+        has_play = not is_hidden("panel.bar")
+        self.charts[0].hint.setText(PRESS_PLAY if has_play else "The curves will appear here")
         is_rewound = snapshot.steps < snapshot.furthest
         marks = (
             len(snapshot.edits),

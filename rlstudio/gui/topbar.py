@@ -22,7 +22,13 @@ if TYPE_CHECKING:
     from rlstudio.gui.window import MainWindow
 
 SPEEDS = (*(digit * 10**power for power in range(6) for digit in (1, 2, 5)), None)
-_ARRANGEMENTS = ((316, 120, True), (220, 72, True), (220, 88, False), (120, 56, False))
+_ARRANGEMENTS = (
+    (316, 120, True),
+    (220, 72, True),
+    (220, 88, False),
+    (120, 56, False),
+    (96, 40, False),
+)
 """The widths of the presets' button and the speed slider, and whether buttons have titles."""
 
 

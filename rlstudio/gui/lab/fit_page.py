@@ -6,6 +6,7 @@ import time
 from typing import TYPE_CHECKING
 
 import numpy as np
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from rlstudio.gui.chart import Line, Panel
@@ -42,15 +43,16 @@ class FitPage(QWidget):
         super().__init__()
         self.document, self._charted_at = document, 0.0
         self.report: FitReport | None = None
+        self._key_entries: list[str] = []
         self.diagram, self.summary = (
             Diagram(document, self._response, 38),
             ElidedLabel(role="caption"),
         )
         self.plot, self.errors = FitPlot(), ErrorsChart(_ERRORS)
         self.plot.drawn.connect(self._draw)
-        self.progress, self.key = ElidedLabel(role="small"), ElidedLabel(role="caption")
+        self.progress, self.key = ElidedLabel(role="small"), Label(role="caption")
         describe(self.key, "Key", "For classes, also the share that is classified rightly.")
-        self.shares, self.shares_label = Switch(), Label("Each unit's share", "small")
+        self.shares, self.shares_label = Switch(), ElidedLabel("Each unit's share", "small")
         describe(self.shares, "Each unit's share", _SHARES_HELP)
         self.shares.clicked.connect(self._show_again)
         network, fit, errors = Card("Network"), Card("Fit"), Card(margin=S)
@@ -104,7 +106,8 @@ class FitPage(QWidget):
             f"{mark} {name.replace('_', ' ')}" + _accuracy(measures.get(f"{name}_accuracy", np.nan))
             for mark, name in (("●", "training"), ("○", "held_out"))
         ]
-        self.key.setText("    ".join(key))
+        self._key_entries = key
+        self._show_key()
         if not document.playing or time.perf_counter() > self._charted_at + CHART_SECONDS:
             self._charted_at = time.perf_counter()
             ghosts = [
@@ -119,6 +122,17 @@ class FitPage(QWidget):
                 "held out": curve_of(report.errors, 2),
             }
             self.errors.draw(curves, ghosts)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._show_key()
+
+    def _show_key(self) -> None:
+        """On two lines, where one would crowd the switch."""
+        line = "    ".join(self._key_entries)
+        beside = self.shares_label.sizeHint().width() + self.shares.width() + 3 * S
+        room = self.plot.width() - beside * self.shares.isVisibleTo(self)
+        fits = self.key.fontMetrics().horizontalAdvance(line) <= room
+        self.key.setText(line if fits else "\n".join(self._key_entries))
 
     def _show_again(self) -> None:
         if self.report:

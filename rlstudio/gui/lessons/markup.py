@@ -12,6 +12,7 @@ _MATHS = re.compile(r"(?<!\\)\$(?!\s)((?:[^$\\]|\\.)+?)(?<!\s)\$(?!\d)")
 _DISPLAY = re.compile(r"\$\$(.+?)\$\$", re.DOTALL)
 _TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|\d+(?:\.\d+)?|\S")
 _DEEPEST = 12
+_SHORT = 10
 _GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi "
     "chi psi omega"
@@ -55,7 +56,13 @@ def inline(text: str) -> str:
     formulas: list[str] = []
 
     def set_aside(found: re.Match[str]) -> str:
-        formulas.append(maths(found[1]))
+        formula = maths(found[1])
+        # A short formula stays on one line; a long one must be free to wrap.
+        formulas.append(
+            formula.replace(" ", "&nbsp;")
+            if len(_TOKEN.findall(found[1])) <= _SHORT and "<span" not in formula
+            else formula
+        )
         return "\0"
 
     marked = html.escape(_MATHS.sub(set_aside, text.replace("\0", "")), quote=False)

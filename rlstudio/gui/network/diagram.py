@@ -52,7 +52,7 @@ class Diagram(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setToolTip("")
         self.setMouseTracking(True)
-        self.setMinimumSize(240, 190)
+        self.setMinimumSize(240, 150)
         self.edits, self._response_of, self._tile = LayerEdits(document), response_of, tile
         self.picture: Picture | None = None
         self.placing: Placing | None = None
@@ -79,7 +79,7 @@ class Diagram(QWidget):
         wait = self._drawn_at + period - time.perf_counter()
         if not before or [c.plan for c in before.columns] != [c.plan for c in picture.columns]:
             self.hovered, self._placed_for, wait = None, None, 0
-        if wait <= 0:
+        if wait <= 0 or not self.edits.document.playing:
             self._redraw()
         elif not self._staling.isActive():
             self._staling.start(int(1000 * wait) + 20)
@@ -188,7 +188,7 @@ class Diagram(QWidget):
         wanted = self.size(), theme(), self.edits.allowed
         if not self.placing or wanted != self._placed_for:
             metrics, px = QFontMetrics(theme().font("caption", bold=True)), theme().px
-            most = self.width() / (4 if len(picture.input_names) <= 4 else 5)
+            most = self.width() / 4
             left, right = (
                 min(max([px(26), *map(metrics.horizontalAdvance, names[:16])]) + S, most)
                 for names in (picture.input_names, picture.output_names)

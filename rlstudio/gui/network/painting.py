@@ -144,8 +144,15 @@ def paint_health(painter: QPainter, placing: Placing, picture: Picture) -> None:
             QRectF(lane.x - width / 2, chart.bottom() - height, width, height), 2, 2
         )
         if has_room and size:
-            box = QRectF(lane.x + width, chart.top(), placing.gap - 2 * width, chart.height())
-            write(painter, box, number(size, 2), align=LEFT)
+            room = min(placing.gap - width, placing.width - lane.x) - width * 0.8
+            box = QRectF(lane.x + width * 0.8, chart.top(), room, chart.height())
+            is_long = painter.fontMetrics().horizontalAdvance(number(size, 2)) > room
+            write(
+                painter,
+                box,
+                f"{size:.0e}".replace("-", "−") if is_long else number(size, 2),
+                align=LEFT,
+            )
         elif not size and logs.size:
             write(painter, around(QPointF(lane.x, chart.center().y()), px(20)), "0", "danger")
     line = QRectF(0, chart.bottom() + px(3), heading.width(), px(14))

@@ -42,7 +42,7 @@ class ReplayView(View):
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self.setMinimumSize(240, 190)
+        self.setMinimumSize(240, 150)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.contents: ReplayContents | None = None
         self.row = 0

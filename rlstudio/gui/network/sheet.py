@@ -54,7 +54,7 @@ class Sheet(QWidget):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
-        self.setMinimumSize(200, 160)
+        self.setMinimumSize(200, 150)
         self.plates: Sequence[Plate] = ()
 
     def show_plates(self, plates: Sequence[Plate]) -> None:

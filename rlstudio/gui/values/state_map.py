@@ -41,10 +41,10 @@ class StateMap(QWidget):
         describe(self.up, "Up", "The dimension along the side of the map.")
         tip = "Hold the other dimensions where the agent is, and not at their usual values."
         self.follow = Toggle("At agent", tip)
-        self.canvas = _MapCanvas()
+        self.canvas = _MapCanvas(self.follow)
         self._size = 0
         self._position: np.ndarray | None = None
-        self.header = row(self.up, Label("by", "small"), self.across, self.follow, spacing=XS)
+        self.header = row(self.up, Label("by", "small"), self.across, spacing=XS)
         for picker, share in ((self.up, 3), (self.across, 2)):
             picker.setMinimumWidth(48)
             self.header.setStretchFactor(picker, share)
@@ -113,8 +113,11 @@ def _square(values: np.ndarray) -> np.ndarray:
 
 
 class _MapCanvas(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, corner: QWidget) -> None:
+        """`corner` shares the last line with the legend."""
         super().__init__()
+        self._corner = corner
+        self.setLayout(column(None, row(None, corner)))
         self.axes = (Axis("", 0, 1, 0), Axis("", 0, 1, 0))
         self.numbers: np.ndarray | None = None
         self.trail: deque[tuple[float, float]] = deque(maxlen=TRAIL)
@@ -151,7 +154,7 @@ class _MapCanvas(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         tokens, area = theme(), QRectF(self.rect())
-        plot = area.adjusted(tokens.px(52), XS, -S, -tokens.px(52))
+        plot = area.adjusted(tokens.px(52), tokens.px(7), -tokens.px(12), -tokens.px(54))
         with QPainter(self) as painter:
             self._still.paint(painter, area, self._version, lambda own: self._paint_map(own, plot))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -183,7 +186,8 @@ class _MapCanvas(QWidget):
                 align=RIGHT,
             )
         write(painter, QRectF(plot.left(), plot.bottom() + line, plot.width(), line), across.name)
-        legend = QRectF(plot.left(), self.height() - line, plot.width(), line)
+        right = self._corner.x() if self._corner.isVisible() else self.width()
+        legend = QRectF(XS, self.height() - tokens.px(19), right - S, line)
         if self._scale:
             legend.setLeft(paint_scale(painter, legend, self._title, self._scale))
         keys = [(name, tokens.color(action)) for action, name in enumerate(self._names)]

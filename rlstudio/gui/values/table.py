@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from rlstudio.gui.drawing import LEFT, RIGHT
-from rlstudio.gui.theme import S, theme
+from rlstudio.gui.theme import L, theme, themes
 from rlstudio.wording import number
 from rlstudio.worlds.names import state_name
 
@@ -96,16 +97,21 @@ class ValueTable(QTableView):
         self.verticalHeader().hide()
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.clicked.connect(self._clicked)
+        themes.changed.connect(self._fit_cells)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        self.verticalHeader().setDefaultSectionSize(theme().px(24))
         self.rows.take(snapshot)
-        widest = max(map(self.fontMetrics().horizontalAdvance, self.rows.headings[:32]))
-        self.horizontalHeader().setMinimumSectionSize(max(theme().px(58), widest + S))
+        self._fit_cells()
         self.viewport().update()
 
     def reveal(self, state: int) -> None:
         self.selectRow(int(np.searchsorted(self.rows.states, state)))
+
+    def _fit_cells(self) -> None:
+        metrics = QFontMetrics(theme().font("small"))
+        widest = max(map(metrics.horizontalAdvance, self.rows.headings[:32]), default=0)
+        self.verticalHeader().setDefaultSectionSize(theme().px(24))
+        self.horizontalHeader().setMinimumSectionSize(max(theme().px(58), widest + L))
 
     def _clicked(self, index: QModelIndex) -> None:
         self.state_clicked.emit(int(self.rows.states[index.row()]))

@@ -34,6 +34,8 @@ class _Axis(pg.AxisItem):
         if not 0 < least < math.inf:
             return []
         spacing = round_step(least)
+        if len(multiples(spacing, low, high)) < 2:  # one number alone gives no scale
+            spacing = round_step(least * 0.55)
         if self.logMode and high - low >= 1:
             spacing = max(spacing, 1)
         return [(spacing, multiples(spacing, low, high))]
@@ -56,7 +58,6 @@ class Plot(pg.PlotWidget):
         self.plotItem.hideButtons()
         self.plotItem.setMouseEnabled(False, False)
         self.plotItem.showGrid(x=False, y=True, alpha=1.0)
-        self.plotItem.layout.setContentsMargins(0, 8, 12, 2)
         for axis in axes.values():
             axis.enableAutoSIPrefix(False)
             axis.setStyle(maxTickLevel=0, maxTextLevel=0, hideOverlappingLabels=False)
@@ -72,6 +73,7 @@ class Plot(pg.PlotWidget):
     def _restyle(self) -> None:
         tokens = theme()
         self.setBackground(tokens.surface)
+        self.plotItem.layout.setContentsMargins(0, tokens.px(8), tokens.px(14), 2)
         for side, label in self._labels.items():
             axis = self.plotItem.getAxis(side)
             axis.setPen(pen("faint") if side == "bottom" else pg.mkPen(None))
