@@ -1,4 +1,7 @@
-"""Makes the manual's pictures and the gallery's thumbnails again, from real runs."""
+"""Makes the manual's pictures and the gallery's thumbnails again, from real runs.
+
+Pong's thumbnail is drawn here, because the frames of an Atari game are not ours.
+"""
 
 import argparse
 import io
@@ -16,6 +19,7 @@ from PySide6.QtWidgets import QWidget
 import rlstudio
 from rlstudio.engine.run import Run
 from rlstudio.gui.app import application, window_for
+from rlstudio.gui.drawing import around, box, disc, stroke
 from rlstudio.gui.lessons.authoring import edit_lesson
 from rlstudio.gui.lessons.classroom import Classroom
 from rlstudio.gui.lessons.gallery import THUMBNAIL, thumbnail_name
@@ -33,7 +37,7 @@ PICTURES = Path(__file__).parent / "pictures"
 THEMES = ("light", "dark")
 COVER_PAGES = (3, 3, 3, 4, 3, 2, 1, 2, 2, 1, 2, 3, 1, 2, 3)
 """The page that stands for each lesson."""
-MOST_STEPS = {"pong-dqn": 300, "catch-pixels": 8000, "lunarlander-dqn": 60_000}
+MOST_STEPS = {"catch-pixels": 8000, "lunarlander-dqn": 60_000}
 CURVE_HEIGHT = 44
 
 
@@ -88,13 +92,31 @@ def draw_run(run: Run, moment: Picture) -> QImage:
     return image
 
 
+def draw_pong() -> QImage:
+    """Two bats, and a ball with the four frames of its flight that the network is given."""
+    tokens, image = theme(), QImage(THUMBNAIL * 2, QImage.Format.Format_RGB32)
+    image.fill(tokens.color("surface"))
+    court = QRectF(0, 0, THUMBNAIL.width(), THUMBNAIL.height()).adjusted(24, 14, -24, -14)
+    middle = court.center()
+    with QPainter(image) as painter:
+        painter.scale(2, 2)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        box(painter, court, 14, tokens.raised, stroke(tokens.border, 2))
+        painter.setPen(stroke(tokens.faint, 2, dashed=True))
+        painter.drawLine(middle - QPointF(0, 90), middle + QPointF(0, 90))
+        box(painter, around(middle + QPointF(-160, 36), 12, 60), 6, tokens.muted)
+        box(painter, around(middle + QPointF(160, -44), 12, 60), 6, tokens.accent)
+        for age, alpha in enumerate((1, 0.55, 0.35, 0.2)):
+            disc(painter, middle + QPointF(112 - 28 * age, 8 * age - 34), 9, tokens.color(1, alpha))
+    return image
+
+
 def make_preset_thumbnails(names: list[str]) -> None:
     for name in names:
-        try:
-            run = rlstudio.load(name)
-        except rlstudio.InputError as error:  # its world is an optional extra
-            print(f"{name} keeps its picture: {error}")
+        if name == "pong-dqn":
+            save_thumbnails(name, draw_pong)
             continue
+        run = rlstudio.load(name)
         run.train(MOST_STEPS.get(name, 2_000_000))
         moment = moment_of(run)
         save_thumbnails(name, lambda run=run, moment=moment: draw_run(run, moment))
