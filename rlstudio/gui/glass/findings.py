@@ -97,6 +97,9 @@ class FindingsButton(PopupButton):
         self.set_icon("triangle-alert" if count else "circle-check")
         if count:
             self.setIcon(icon("triangle-alert", "warning"))
+        if self.panel.isVisible() and known != {finding.kind for finding in self.found}:
+            self.panel.hide()  # so that it is measured afresh
+            self.open()
         window = self.window()
         for finding in self.found:
             if finding.kind in known or not hasattr(window, "notice") or self.isHidden():
