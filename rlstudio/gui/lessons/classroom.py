@@ -46,6 +46,7 @@ class Classroom(Companion):
         load = partial(importlib.import_module, _TORCH)
         self._loading.timeout.connect(lambda: self._loader.submit(load, lambda _: None))
         self._version: object = None
+        self._own_layout = window.train.across.saveState()
         self._scratch: list[tempfile.TemporaryDirectory[str]] = []
         self.reader.page_changed.connect(self.restrict)
         window.document.experiment_changed.connect(self._leave_for_another_source)
@@ -76,6 +77,7 @@ class Classroom(Companion):
             self.reader.close()
             self.window.set_dock(None)
             self.restrict()
+            self.window.train.across.restoreState(self._own_layout)
 
     def start_afresh(self) -> None:
         self.reader.when_stored(partial(self._set_aside, self.reader.notebook, self.reader.index))
@@ -122,6 +124,8 @@ class Classroom(Companion):
     def _show(self, notebook: Notebook, index: int, following: str) -> None:
         self._following = following
         self.reader.open(notebook, index)
+        if self.window.dock is not self.panel:
+            self._own_layout = self.window.train.across.saveState()
         self.window.set_dock(self.panel)
         self.window.train.across.setSizes([5000, 5000])
         if notebook.lesson.needs_torch and _TORCH not in sys.modules:

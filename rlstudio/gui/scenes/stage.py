@@ -82,6 +82,8 @@ class WorldView(View):
         self.modes.chosen.connect(self._set_mode)
         self.teach.clicked.connect(self._set_mode)
         self.physics.toggled.connect(self.sliders.setVisible)
+        self._version = document.history.done[-1]
+        document.experiment_changed.connect(self._follow_what_opens)
         self.director.changed.connect(self._redraw)
         self.marks.changed.connect(self._redraw)
         self.canvas.state_clicked.connect(self.marks.state_clicked)
@@ -119,6 +121,14 @@ class WorldView(View):
         self.director.set_mode(mode, teaches=self.teach.isChecked())
         if mode == "play":
             self.canvas.setFocus()
+
+    def _follow_what_opens(self) -> None:
+        """Left in You, the world of a new preset or page would stand still through Play."""
+        before, self._version = self._version, self.document.history.done[-1]
+        is_opened = self._version is not before and self._version.action == "Open"
+        if is_opened and self.modes.value == "play":
+            self.modes.set_value("training")
+            self._set_mode()
 
     def _action_clicked(self, action: int) -> None:
         if self.director.mode == "play":
