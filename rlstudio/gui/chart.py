@@ -98,7 +98,7 @@ class Chart(QWidget):
             for item, line in zip(self.lines, panel.lines, strict=True)
         ]
         while len(self.ghosts) < len(ghosts):
-            stroke = pen("faint", 1.5 if not self.ghosts else 1)
+            stroke = pen("faint", 1.5 * theme().scale if not self.ghosts else 1)
             stroke.setStyle(_GHOST_STYLES[len(self.ghosts)])
             self.ghosts.append(self._add(stroke, -2))
         for index, item in enumerate(self.ghosts):

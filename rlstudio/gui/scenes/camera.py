@@ -2,6 +2,8 @@
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF
 
+from rlstudio.gui.theme import theme
+
 LARGEST_UNIT = 180.0
 WHOLE_PIXELS_FROM = 6
 
@@ -22,7 +24,9 @@ class Camera:
         if size != self._size:
             self.zoom = 1.0
         self._size, self._area, self._pixel_ratio = size, QRectF(area), pixel_ratio
-        fitting = min(area.width() / size.width(), area.height() / size.height(), LARGEST_UNIT)
+        fitting = min(
+            area.width() / size.width(), area.height() / size.height(), theme().px(LARGEST_UNIT)
+        )
         self._fitting = max(fitting, 1e-3)
         self._settle()
 
@@ -38,7 +42,7 @@ class Camera:
 
     def zoom_at(self, point: QPointF, factor: float) -> None:
         held = self.from_screen(point)
-        self.zoom = min(max(self.zoom * factor, 1.0), LARGEST_UNIT / self._fitting)
+        self.zoom = min(max(self.zoom * factor, 1.0), theme().px(LARGEST_UNIT) / self._fitting)
         self._settle()
         self.pan(point - self.to_screen(held.x(), held.y()))
 

@@ -238,7 +238,7 @@ class GridScene(Scene):
         self, painter: QPainter, corner: QPointF, numbers: np.ndarray, arrows: np.ndarray
     ) -> None:
         unit, has_quarters = self.camera.unit, numbers.shape[2] > 1
-        size = round(min(max(unit * (0.125 if has_quarters else 0.22), 9), 24))
+        size = round(min(max(unit * (0.125 if has_quarters else 0.22), 9), theme().px(24)))
         flags = int(CENTRE | Qt.TextFlag.TextDontClip)
         down = unit * 0.29 * bool(arrows.any())
         is_best = (arrows[..., None] >> np.arange(numbers.shape[2]) & 1 > 0) & has_quarters

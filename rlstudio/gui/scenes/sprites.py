@@ -134,7 +134,7 @@ def _paint_ending(painter: QPainter, rect: QRectF, cell: Cell) -> None:
     has_text = cell.reward is not None and side >= NUMBERS_FROM - 2
     if has_text:
         line = around(rect.center() + QPointF(0, side * 0.25), side, side * 0.3)
-        size = min(max(side * 0.22, 9), 22)
+        size = min(max(side * 0.22, 9), theme().px(22))
         write(painter, line, signed_text(cell.reward or 0), "white", size, bold=True)
     with kept(painter):
         painter.translate(rect.center() - QPointF(0, side * 0.14 * has_text))
@@ -154,7 +154,7 @@ def _paint_ending(painter: QPainter, rect: QRectF, cell: Cell) -> None:
 
 def _paint_floor(painter: QPainter, rect: QRectF, cell: Cell, look: Look) -> None:
     side, tokens = rect.width(), look.tokens
-    small = min(max(side * 0.17, 8), 15)
+    small = min(max(side * 0.17, 8), look.tokens.px(15))
     if look.has_quarters:
         painter.setPen(stroke(tokens.color("surface", 0.8), 1))
         painter.drawLine(rect.topLeft(), rect.bottomRight())
