@@ -50,7 +50,7 @@ def value_range(panel: Panel, series: list[np.ndarray]) -> tuple[float, float]:
     if panel.log:
         own = np.concatenate(series[: len(panel.lines)])
         if len(own):  # an earlier run that diverged leaves by the top
-            high = min(high, own.max() + 2)
+            high = min(high, max(own.max(), *(each[0] for each in series if len(each))) + 2)
         if panel.lines[0].smoothed and len(main):
             low = max(low, min(main.min(), high - 1) - 1, min(high - _MOST_DECADES, main[-1]))
         return np.floor(low), max(np.ceil(high), np.floor(low) + 1)

@@ -4,12 +4,15 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
+from rlstudio.gui.glass.findings import FindingsButton
+from rlstudio.gui.glass.maps import StatesMap
 from rlstudio.gui.lessons.classroom import Classroom
 from rlstudio.gui.lessons.markup import inline
 from rlstudio.gui.lessons.unattended import pose
 from rlstudio.gui.network.editor import LayersEditor
 from rlstudio.gui.panels import Line, Panel, value_range
 from rlstudio.gui.scenes import actions
+from rlstudio.gui.scenes.marks import Marks
 from rlstudio.gui.theme import theme
 
 Key = Qt.Key
@@ -95,6 +98,7 @@ def test_the_held_out_error_is_named_in_large_type(window):
 def test_an_earlier_run_that_diverged_does_not_flatten_this_one():
     panel = Panel("Error", "", (Line("training", 0),), log=True)
     assert value_range(panel, [np.array([0.0, -3.0]), np.array([0.0, 18.0])]) == (-3, 2)
+    assert value_range(panel, [np.array([-13.0]), np.array([0.0, -1.0])]) == (-13, 0)
 
 
 def test_a_paused_diagram_shows_the_latest_weights_at_once(open_window, click):
@@ -123,3 +127,64 @@ def test_compare_names_the_study_on_show_when_the_form_has_another(window, click
     qtbot.waitUntil(lambda: not compare.session.is_running, timeout=90_000)
     compare.open_study("maze-exploration")
     assert compare.results.figure.subject.text() == "Cliff, Q-learning"
+
+
+def test_open_findings_show_a_new_one(open_window, click, qtbot):
+    window = open_window("cartpole-dqn")
+    window.document.edit({"replay": None, "target": None})
+    window.settle()
+    button = window.findChild(FindingsButton)
+    click(button)
+    assert not button.remedies
+    window.document.step(6000)
+    qtbot.waitUntil(lambda: bool(button.remedies), timeout=60_000)
+    remedy = button.remedies[-1]
+    assert remedy.isVisible()
+    assert button.panel.rect().contains(remedy.geometry())
+    button.panel.hide()
+
+
+def test_another_preset_is_not_left_waiting_for_keys(window, click):
+    world = window.reveal("view.world")
+    click(world.modes.buttons["play"])
+    window.document.edit({"learner.discount": 0.5})
+    window.settle()
+    assert world.director.mode == "play"
+    window.open("cartpole-dqn")
+    window.settle()
+    assert world.director.mode == world.modes.value == "training"
+
+
+def test_the_updates_rings_return_with_train(window, click, qtbot):
+    marks = Marks.of(window.document)
+    click(window.bar.buttons["step"])
+    qtbot.waitUntil(lambda: bool(marks.highlights))
+    for name in ("gallery", "train"):
+        click(window.bar.workspaces.buttons[name])
+    assert marks.highlights
+
+
+def test_closing_a_lesson_gives_the_layout_back(window):
+    before = window.train.across.sizes()
+    pose(window, "06-cliff", None, outcome=False, present=False)
+    Classroom.of(window).close_lesson()
+    window.settle()
+    assert window.train.across.sizes() == pytest.approx(before, abs=2)
+
+
+def test_a_chain_without_biases_counts_none(window, click, qtbot):
+    click(window.bar.workspaces.buttons["lab"])
+    lab = window.workspaces["lab"]
+    lab.document.show_bench("steps")
+    summary = lab.findChild(LayersEditor).summary
+    qtbot.waitUntil(lambda: summary.text().startswith("3 parameters"), timeout=60_000)
+
+
+def test_a_tiny_change_is_not_written_as_zero(window, click, qtbot):
+    window.document.edit({"learner.learning_rate": 2e-5})
+    spread = window.reveal("view.spread").findChild(StatesMap)
+    click(window.bar.buttons["step"])
+    qtbot.waitUntil(lambda: bool(np.nan_to_num(spread.values).any()))
+    spread.grab()
+    assert spread._text(np.nanmin(spread.values)) == "−2e−5"
+    assert spread._text(0.0) == "0"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QHideEvent
+from PySide6.QtGui import QHideEvent, QShowEvent
 
 from rlstudio.gui.document import Document
 from rlstudio.gui.glass.equation_view import EquationView
@@ -70,6 +70,10 @@ class Inspector(TraceView):
         choice = trace.step and choice_of(experiment, trace.step)
         self.choice.setText(f"Step {trace.steps:,}: {choice} action" if choice else "")
         self._mark(snapshot, trace)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self.seen and self.seen[0] is self.document.snapshot:
+            self._mark(*self.seen)
 
     def hideEvent(self, event: QHideEvent) -> None:
         Marks.of(self.document).set_highlights("inspector")

@@ -64,6 +64,7 @@ class StatesMap(QWidget):
         self.values, self.wrong = np.zeros(0), np.zeros(0, bool)
         self.notes: dict[str, np.ndarray] = {}
         self.world: Layout | None = None
+        self._limit = 0.0
         self.title, self._columns, self._area = "", 1, QRectF()
 
     def show_numbers(
@@ -107,7 +108,7 @@ class StatesMap(QWidget):
         side = min(room.width() / columns, room.height() / rows, tokens.px(72))
         self._columns, self._area = columns, QRectF(0, 0, side * columns, side * rows)
         self._area.moveCenter(room.center())
-        limit = np.abs(values[np.isfinite(values)]).max(initial=0)
+        self._limit = limit = np.abs(values[np.isfinite(values)]).max(initial=0)
         pixels = np.empty((rows * columns, 3), np.uint8)
         pixels[:] = tokens.color("surface").getRgb()[:3]  # type: ignore[index]
         pixels[: len(values)] = tokens.diverging(0.8 * values / (limit or 1))
@@ -128,13 +129,18 @@ class StatesMap(QWidget):
             key += "   ● wrong action" * bool(self.wrong.any())
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignBottom, key)
 
+    def _text(self, value: float) -> str:
+        """A cell that is coloured, however small its number, does not read 0."""
+        is_lost = brief(value) == "0" and abs(value) > self._limit / 20
+        return f"{value:.0e}".replace("e-0", "e-").replace("-", "−") if is_lost else brief(value)
+
     def _cell(self, painter: QPainter, cell: QRectF, state: int, named: bool) -> None:
         tokens, table = theme(), self.world and self.world.table
         if cell.width() >= 9:
             box(painter, cell, 0, None, stroke(tokens.color("surface")))
         if cell.width() >= tokens.px(30):
             lines = [table.state_names[state][:10]] if table and named else []
-            lines += [brief(self.values[state])] if np.isfinite(self.values[state]) else []
+            lines += [self._text(self.values[state])] if np.isfinite(self.values[state]) else []
             painter.setPen(tokens.color("text"))
             painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, "\n".join(lines))
         if self.wrong[state]:

@@ -97,12 +97,15 @@ class SourcesView(TraceView):
         painter.drawLine(spot(old), spot(update["new"]))
         painter.setFont(tokens.font("small"))
         marks = [("old", ESTIMATE, -1), ("target", TARGET, -1), ("new", ESTIMATE, 1)]
+        digits = next((d for d in range(4, 9) if number(old, d) != number(target, d)), 4)
         for key, color, side in marks[high == low :]:
             fill = tokens.color("surface" if key == "old" else color)
             disc(painter, spot(update[key]), 6, fill, stroke(tokens.color(color), 2))
             label = around(spot(update[key]) + QPointF(0, side * tokens.px(19)), 2 * margin, 30)
             painter.setPen(tokens.color("text"))
-            painter.drawText(label, Qt.AlignmentFlag.AlignCenter, f"{key} {number(update[key])}")
+            painter.drawText(
+                label, Qt.AlignmentFlag.AlignCenter, f"{key} {number(update[key], digits)}"
+            )
 
     def _line(
         self, painter: QPainter, label: str, cells: Sequence[Cell], share: float, head: bool = False

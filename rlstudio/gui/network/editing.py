@@ -35,10 +35,12 @@ def activation_title(layer: Layer) -> str:
     return word_title(layer.activation)
 
 
-def summary(architecture: Architecture) -> str:
+def summary(architecture: Architecture, *, biases: bool = True) -> str:
     backend = architecture.backend
     where = f" on {word_title(architecture.device)}" if architecture.device != "cpu" else ""
     count = architecture.parameters
+    if not biases:
+        count -= sum(layer.gives[0] for layer in architecture.layers)
     return f"{count:,} parameter{'s' * (count != 1)} · {backend}{where}"
 
 

@@ -129,5 +129,8 @@ class LayersEditor(SettingEditor):
                 line.show_layer(layers[index], plans.get(index), bool(fault and fault[0] == index))
         self.more.setVisible(is_folded)
         self.more.setText(f"Show {len(layers) - len(shown)} more layers")
-        self.summary.setText(summary(architecture) if architecture else "")
+        experiment = self.edits.document.experiment
+        example = getattr(experiment, "example", None)
+        biases = example is None or example.biases or experiment.bench != "steps"
+        self.summary.setText(summary(architecture, biases=biases) if architecture else "")
         self.warning.setVisible(any(x.activation == "threshold" and not x.skip for x in layers))
