@@ -150,7 +150,7 @@ class Chart(QWidget):
             for name, item in zip(self._ghost_names, self.ghosts, strict=False)
         ]
         # Judged without the figures, whose width changes from frame to frame.
-        is_tight = self.legend.width_of(named) + theme().px(230) > self.legend.width()
+        is_tight = self.legend.width_of(named) + theme().px(270) > self.legend.width()
         self.key.setVisible(bool(named) and is_tight)
         self.key.show_entries(named)
         self.legend.show_entries(entries if is_tight else entries + named)
@@ -172,7 +172,7 @@ class Chart(QWidget):
     ) -> tuple[np.ndarray, np.ndarray]:
         x, y = points(curves[line.curve], line, self._axis, log=self.panel.log)
         # One point alone makes no line.
-        item.setData(*((x.repeat(2) * [0.999, 1], y.repeat(2)) if len(x) == 1 else (x, y)))
+        item.setData(*((x.repeat(2) * [0.98, 1], y.repeat(2)) if len(x) == 1 else (x, y)))
         return x, y
 
     def _fit(self, shown: list[tuple[np.ndarray, np.ndarray]], now: int) -> None:

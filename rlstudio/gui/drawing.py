@@ -167,7 +167,7 @@ def brief(value: float) -> str:
     if size < 0.0005:
         return "0"
     if size < 100:
-        digits = 3 if size < 0.01 else 2 if size < 10 else 1
+        digits = 3 if size < 0.01 else 2 if size < 9.995 else 1
         return f"{value:.{digits}f}".replace("-", "−")
     return number(value, 3) if size < 1e5 else f"{value:.0e}".replace("-", "−")
 

@@ -55,7 +55,7 @@ def test_the_inspector_says_why_the_discount_is_zero(open_window, click, qtbot):
     while not window.document.snapshot.episode_over:
         click(window.bar.buttons["step"])
         window.settle()
-    qtbot.waitUntil(lambda: inspector.words.text().endswith("A true end, so γ counts as 0"))
+    qtbot.waitUntil(lambda: inspector.words.text().endswith("A true end: γ is 0"))
 
 
 def test_a_sweep_that_changes_nothing_says_so(open_window, click, qtbot):

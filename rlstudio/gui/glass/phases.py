@@ -86,7 +86,7 @@ def phase(name: str, experiment: Experiment, layout: Layout, trace: Trace) -> Ph
     terms = equations.target() if name == "target" else equations.learning()
     is_cut = any(term.key == "discount" for term in terms) and not update["discount"]
     if is_cut and experiment.learner.discount:
-        where += ". A true end, so γ counts as 0"
+        where += ". A true end: γ is 0"
     return Phase(where, terms)
 
 
