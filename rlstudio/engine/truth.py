@@ -122,4 +122,5 @@ class Gauge:
 
 
 def _rms(errors: Doubles) -> float:
-    return math.sqrt(errors @ errors / len(errors)) if len(errors) else math.nan
+    with np.errstate(over="ignore"):  # a diverging agent's error is infinite
+        return math.sqrt(errors @ errors / len(errors)) if len(errors) else math.nan

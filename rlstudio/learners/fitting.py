@@ -116,7 +116,7 @@ class Fitter(Part):
             "target": float(batch.targets[row]),
             "learning_rate": float(batch.rates[row]),
             "new": float(rows.values[0, action * self.per_action]),
-            "error": float(batch.targets[row] - batch.olds[row]),
+            "error": float(batch.targets[row]) - float(batch.olds[row]),
             "action": action,
             "reward": float(batch.rewards[row]),
             "discount": float(batch.discounts[row]),
