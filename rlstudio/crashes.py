@@ -13,7 +13,7 @@ from typing import TextIO
 
 from rlstudio import __version__
 from rlstudio.errors import InputError
-from rlstudio.paths import user_folder
+from rlstudio.paths import unsaved_folder, user_folder
 
 MOST_BYTES = 2**20
 _SAVED = "Your run is saved in {}"
@@ -42,7 +42,7 @@ def tell(error: BaseException, log: Path | None, saved: Path | None = None) -> s
 
 def rescue(save: Callable[[Path], None]) -> Path:
     """Save a run among the unsaved ones, which the window offers back."""
-    path = user_folder("data") / "unsaved" / f"{secrets.token_hex(4)}-rescued.rlrun"
+    path = unsaved_folder() / f"{secrets.token_hex(4)}-rescued.rlrun"
     path.parent.mkdir(parents=True, exist_ok=True)
     save(path)
     return path

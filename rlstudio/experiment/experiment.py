@@ -44,7 +44,7 @@ class Experiment(Section):
         live=True,
     )
     environment: Environment = setting(Environment(), "World", "Where the agent acts.")
-    learner: Learner = setting(Learner(), "Learner", "How the agent learns.")
+    learner: Learner = setting(Learner(), "Rule", "How the agent learns.")
     model: Model = setting(Model(), "Model", "What holds the values.", when=uses("model"))
     exploration: Exploration = setting(
         Exploration(), "Exploration", "How actions are picked.", when=uses("exploration")

@@ -12,7 +12,7 @@ from rlstudio.extras import IS_EXECUTABLE
 from rlstudio.gui.desktop import app_icon
 from rlstudio.gui.theme import XL, XS, L, M, theme
 from rlstudio.gui.widgets.basics import Button, Card, Label, column, row
-from rlstudio.paths import resource, user_folder
+from rlstudio.paths import resource, unsaved_folder, user_folder
 
 _CREDITS = (
     "Built with Qt and pygame-ce, both under the LGPL, and with pyqtgraph, NumPy, SciPy, numba, "
@@ -59,7 +59,7 @@ def _facts() -> Card:
         "Runs on": f"Python {sys.version.split()[0]}, Qt {qVersion()}, "
         f"{platform.system()} {platform.machine()}",
         "Preferences": user_folder("config"),
-        "Unsaved runs": user_folder("data") / "unsaved",
+        "Unsaved runs": unsaved_folder(),
         "Error log": user_folder("log"),
     }
     card, form = Card(), QFormLayout()

@@ -16,7 +16,7 @@ from rlstudio.errors import InputError
 from rlstudio.gui.keeper import Keeper
 from rlstudio.gui.naming import experiment_title
 from rlstudio.gui.text import literal, written_at
-from rlstudio.paths import user_folder
+from rlstudio.paths import unsaved_folder
 from rlstudio.storage.archive import read_manifest, write_archive
 from rlstudio.storage.files import newest_first
 from rlstudio.storage.sources import read_source
@@ -39,7 +39,7 @@ class Recovery(QObject):
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self.window, self.document = window, window.document
-        self.folder = user_folder("data") / "unsaved"
+        self.folder = unsaved_folder()
         self._id = uuid.uuid4().hex
         self._lock = self._lock_of(self._id)
         self._written: dict[Keeper, object] = {}

@@ -47,8 +47,10 @@ class Draft:
             self.data = self.earlier.pop()
 
     def lesson(self) -> Lesson:
-        if not self.data["title"] or not self.pages:
-            raise InputError("Give the lesson a title and at least one page.")
+        if not self.data["title"]:
+            raise InputError("Give the lesson a title.")
+        if not self.pages:
+            raise InputError("Add a page to the lesson first.")
         return lesson_from(self.data, Path("The lesson"))
 
     def keep(self) -> None:

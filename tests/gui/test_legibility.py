@@ -1,5 +1,6 @@
 """What the window says is true and whole, in small panels and in large type too."""
 
+import gymnasium
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
@@ -14,6 +15,7 @@ from rlstudio.gui.panels import Line, Panel, value_range
 from rlstudio.gui.scenes import actions
 from rlstudio.gui.scenes.marks import Marks
 from rlstudio.gui.theme import theme
+from rlstudio.gui.values.table import ValueTable
 
 Key = Qt.Key
 
@@ -188,3 +190,11 @@ def test_a_tiny_change_is_not_written_as_zero(window, click, qtbot):
     spread.grab()
     assert spread._text(np.nanmin(spread.values)) == "−2e−5"
     assert spread._text(0.0) == "0"
+
+
+def test_a_taxi_state_is_spelled_out_under_the_pointer(open_window):
+    window = open_window("taxi-q-learning")
+    state = gymnasium.make("Taxi-v4").unwrapped.encode(3, 1, 2, 0)
+    rows = window.findChild(ValueTable).rows
+    said = rows.data(rows.index(state, 0), Qt.ItemDataRole.ToolTipRole)
+    assert said == "row 3, column 1, passenger 2, destination 0"

@@ -17,6 +17,7 @@ from rlstudio.gui.scenes.scene import Scene, make_scene
 from rlstudio.gui.text import tooltip
 from rlstudio.gui.theme import theme
 from rlstudio.wording import number
+from rlstudio.worlds.names import state_meaning
 
 DRAG_FROM = 4
 ZOOM_STEP = 1.25
@@ -107,7 +108,8 @@ class SceneCanvas(QWidget):
         picture = self.picture
         if not picture or not picture.layout.table or state >= picture.layout.states:
             return ""
-        table, parts = picture.layout.table, []
+        table, meaning = picture.layout.table, state_meaning(picture.layout, state)
+        parts = [meaning] if meaning else []
         if shading := picture.shading:
             parts.append(f"{shading.title} {number(shading.values[state], 6)}")
         if picture.beliefs and not table.terminal[state]:

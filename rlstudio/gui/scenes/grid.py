@@ -109,7 +109,7 @@ class GridScene(Scene):
         centre, unit = self.travelling(picture), self.camera.unit
         name = "" if picture.action is None else picture.layout.action_names[picture.action]
         facing = dict(zip(MOVES, DIRECTIONS, strict=True)).get(name, QPointF())
-        sprites.paint_robot(painter, centre, max(unit * 0.29, 4), facing)
+        sprites.paint_robot(painter, centre, max(unit * 0.25, 4), facing)
         self.paint_reward(painter, centre, picture)
 
     def paint_reward(self, painter: QPainter, centre: QPointF, picture: Picture) -> None:
@@ -126,7 +126,9 @@ class GridScene(Scene):
         to, origin = (self.place_of(int(state), picture) for state in picture.pose[:2])
         share = picture.progress * (2 - picture.progress)
         start, end = self.cell_rect(*origin).center(), self.cell_rect(*to).center()
-        return start + (end - start) * share
+        has_number_below = self.camera.unit >= NUMBERS_FROM and not self.shows("q", picture)
+        lift = QPointF(0, 0.12 * self.camera.unit * has_number_below)
+        return start + (end - start) * share - lift
 
     def _read_grid(self, picture: Picture) -> None:
         if picture.environment is not self._environment:

@@ -57,7 +57,7 @@ class TaxiScene(GridScene):
         if picture.pose is not None:
             centre = self.travelling(picture)
             name = "" if picture.action is None else picture.layout.action_names[picture.action]
-            _paint_taxi(painter, centre, unit * 0.74, name == "left", passenger == IN_TAXI)
+            _paint_taxi(painter, centre, unit * 0.7, name == "left", passenger == IN_TAXI)
             self.paint_reward(painter, centre, picture)
 
 

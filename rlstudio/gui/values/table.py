@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 from rlstudio.gui.drawing import LEFT, RIGHT
 from rlstudio.gui.theme import L, theme, themes
 from rlstudio.wording import number
-from rlstudio.worlds.names import state_name
+from rlstudio.worlds.names import state_meaning, state_name
 
 if TYPE_CHECKING:
     from rlstudio.engine.snapshot import Snapshot
@@ -60,6 +60,8 @@ class ValueRows(QAbstractTableModel):
         if role == _ALIGNMENT:
             return RIGHT if index.column() else LEFT
         if role != _TEXT and role != _INK:
+            if role == Role.ToolTipRole and self._snapshot:
+                return state_meaning(self._snapshot.layout, int(self.states[index.row()]))
             return None
         block, row = divmod(index.row(), BLOCK)
         if block not in self._blocks:
