@@ -34,7 +34,7 @@ _VARIANTS: dict[str, tuple[str, int, str]] = {
         2,
         "Each layer's sums are rescaled, so the signal keeps its size.",
     ),
-    "skip": ("Skip links", 1, "The gradient also passes round each layer, unshrunk."),
+    "skip": ("Skips", 1, "The gradient also passes round each layer, unshrunk."),
     "pretraining": (
         "Pre-training",
         6,
