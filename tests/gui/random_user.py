@@ -61,7 +61,8 @@ class RandomUser:
         self._habits = often | {self._command: 8, self._steer: 8, self._move_on: 1.5}
         self._looks = 0
         self._answering = QTimer(window, interval=5)
-        self._answering.timeout.connect(self._answer)
+        # Queued, since a timer never fires inside its own slot, and an answer may open a dialog.
+        self._answering.timeout.connect(self._answer, Qt.ConnectionType.QueuedConnection)
         self._answering.start()
 
     def act(self):
