@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rlstudio.errors import InputError
+from rlstudio.experiment.setting import plain
 from rlstudio.experiment.validation import validate
 from rlstudio.lessons.lesson import Lesson
 from rlstudio.lessons.sources import locate
@@ -44,9 +45,7 @@ def read_lesson(path: Path) -> Lesson:
 
 
 def lesson_from(data: dict[str, Any], path: Path) -> Lesson:
-    data = {
-        key.lower(): value for key, value in without_version(data, FORMAT_VERSION, path).items()
-    }
+    data = without_version(data, FORMAT_VERSION, path)
     try:
         return validate(Lesson, data)
     except InputError as error:
@@ -65,7 +64,7 @@ def _place(key: str, data: dict[str, Any]) -> str:
     found = re.fullmatch(r"pages\.(\d+)\.?(.*)", key)
     if not found:
         return key or "at the top"
-    page = data["pages"][int(found[1])]
+    page = next(pages for name, pages in data.items() if plain(name) == "pages")[int(found[1])]
     title = page.get("title") if isinstance(page, dict) else None
     named = f" ({title[:60]})" if title and isinstance(title, str) else ""
     return f"page {int(found[1]) + 1}{named}" + (f", {found[2]}" if found[2] else "")

@@ -9,6 +9,7 @@ import functools
 import math
 import operator
 import re
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -62,7 +63,9 @@ class Formula:
         self.terms: list[Term] = []
         source = " ".join(text.translate(_TYPESET).split())
         try:
-            self.value = self._read(ast.parse(source, mode="eval").body)
+            with warnings.catch_warnings(action="ignore"):  # such as for "1or"
+                tree = ast.parse(source, mode="eval")
+            self.value = self._read(tree.body)
         except (SyntaxError, RecursionError, MemoryError, OverflowError, UnicodeError):
             raise InputError(f"{text!r} is not a formula such as greedy_return >= 200") from None
 

@@ -58,6 +58,13 @@ def test_a_false_claim_fails_the_command(tmp_path, capsys):
     assert "FAILS 0/10" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize("spelling", ["Pages", "pages_"])
+def test_a_broken_page_is_named_however_pages_is_spelled(tmp_path, spelling):
+    (tmp_path / "mine.toml").write_text(TWO_PAGES.replace("pages", spelling) + "txet = 1")
+    with pytest.raises(InputError, match=r"page 2 \(Second\), txet"):
+        read_lesson(tmp_path / "mine.toml")
+
+
 @pytest.mark.parametrize("name", lesson_names())
 def test_a_lesson_is_read_back_as_it_was_written(name, tmp_path):
     write_lesson(built_in(name), tmp_path / "copy.lesson.toml")
