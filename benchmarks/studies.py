@@ -37,7 +37,7 @@ def sweeps(_args: argparse.Namespace) -> None:
 
 
 def scaling(_args: argparse.Namespace) -> None:
-    words = "cartpole-dqn", "--seeds", 32, "--set", "steps=40_000", "--set", "evaluation=none"
+    words = "cartpole-dqn", "--seeds", 32, "--set", "steps=120_000", "--set", "evaluation=none"
     one, two = (timed(f"DQN, --jobs {jobs}", *words, "--jobs", jobs) for jobs in (1, 2))
     print(f"Two cores against one: {one / two:.2f}x")
 

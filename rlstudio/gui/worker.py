@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 CURVE_SECONDS = 0.1
 SNAPSHOT_SHARE = 0.08
+BREATH_SECONDS = 0.005
 Advance = Callable[["Run", int], bool]
 """Takes up to that many steps, and says whether there is more to do."""
 
@@ -93,6 +94,9 @@ class Worker(QThread):
                 self._do(job)
             else:
                 self._put_off.append(job)
+        if self.frame and self.frame.snapshot.needs_python:
+            # Greedy steps let go of the GIL too briefly for the window's thread to take it.
+            time.sleep(BREATH_SECONDS)
         return self.driver is None
 
     def current(self) -> Run:

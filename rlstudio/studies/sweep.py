@@ -79,6 +79,8 @@ class Sweep:
         rest = [digest for digest in digests if digest not in timed]
         batches = [[digest] for digest in digests if digest in timed]
         batches += [rest[at : at + 50] for at in range(0, len(rest), 50)]
+        # Spare workers try one too, so that all of them load the engine at the same time.
+        batches += batches[:1] * (min(pool.slots, self.total) - len(batches))
         self._slots, found = pool.slots, {}
 
         def submit(batch: list[str]) -> Future[Any]:
