@@ -1,6 +1,7 @@
 """DQN on CartPole with each activation, on torch, and over a grid of widths and batch sizes."""
 
 import argparse
+import statistics
 import time
 
 from measure import EXAMPLES, parser_with_peers, peer_speed, pin_to_one_core
@@ -28,8 +29,11 @@ def speed(width: int = 64, batch: int = 32, activation: str = "relu", **model: s
 
 
 def compare(args: argparse.Namespace, peer: str, width: int, batch: int, **model: str) -> None:
-    ours = speed(width, batch, **model)
-    theirs = peer_speed(args, peer, "--width", width, "--batch", batch)
+    turns = [
+        (speed(width, batch, **model), peer_speed(args, peer, "--width", width, "--batch", batch))
+        for _ in range(args.turns)
+    ]
+    ours, theirs = map(statistics.median, zip(*turns, strict=True))
     shape = " ".join([f"{width}-{width}, batch {batch}", *model.values()])
     print(f"{shape:26}{ours:12,.0f}   {peer} {theirs:9,.0f}   {ours / theirs:.2f}x", flush=True)
 
@@ -37,9 +41,14 @@ def compare(args: argparse.Namespace, peer: str, width: int, batch: int, **model
 if __name__ == "__main__":
     parser = parser_with_peers(__doc__)
     parser.add_argument("--grid", action="store_true", help="45 shapes instead of 8")
+    parser.add_argument("--shape", nargs=2, type=int, metavar=("WIDTH", "BATCH"), help="only this")
+    parser.add_argument("--turns", type=int, default=1, help="take the median of this many")
     args = parser.parse_args()
     pin_to_one_core()
     print("Steps a second")
+    if args.shape:
+        compare(args, "jax", *args.shape)
+        raise SystemExit
     for name in ACTIVATIONS:
         print(f"{name:26}{speed(activation=name):12,.0f}", flush=True)
     compare(args, "sb3", 64, 32, backend="torch")
