@@ -21,8 +21,9 @@ def multiply(v: Vectors, rows: ir.Value, depth: ir.Value) -> None:
     v.read_fields(*matrices, *(f"{name}_stride" for name in matrices), "left_step", "finish")
     widths = range(4 if v.registers == 32 else 3, 0, -1)
     for column, width in v.blocks(v.field("columns"), [n * v.lanes for n in widths]):
-        # A tile needs eight sums under way to keep the multipliers busy.
-        for row, height in v.blocks(rows, (8, 4, 1) if width == v.lanes else (4, 2, 1)):
+        # A tile needs eight sums under way to keep the multipliers busy; a taller one reads less.
+        tall = (6, 4, 2, 1) if v.registers == 32 else (4, 2, 1)
+        for row, height in v.blocks(rows, (8, 4, 1) if width == v.lanes else tall):
             tile_rows = [v.plus(row, i) for i in range(height)]
             _tile(v, tile_rows, [v.plus(column, j) for j in range(0, width, v.lanes)], depth)
 
