@@ -8,6 +8,7 @@ import platform
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
 from pathlib import Path
@@ -40,6 +41,16 @@ def run(*command: str | Path, **variables: str) -> None:
     kept = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
     if status := subprocess.call(command, cwd=WORK, env=kept | variables):
         raise SystemExit(f"This failed with status {status}: {' '.join(map(str, command))}")
+
+
+def provide_tools() -> bool:
+    if SYSTEM != "linux":
+        return True
+    missing = [] if all(map(shutil.which, ("objdump", "strip", "xz"))) else ["binutils", "xz-utils"]
+    # Debian's Python runs without its shared library, which PyInstaller needs.
+    if not Path(*sysconfig.get_config_vars("LIBDIR", "INSTSONAME")).exists():
+        missing.append(f"libpython{sysconfig.get_python_version()}")
+    return not missing or start.install_system_packages(missing)
 
 
 def make_environment(args: argparse.Namespace) -> None:
@@ -149,10 +160,7 @@ def main() -> None:
     if args.check and (SYSTEM != "linux" or os.geteuid()):
         parser.error("--check needs Linux, as root")
     # The build bundles some of Qt's system libraries, so it cannot go on without them.
-    has_tools = SYSTEM != "linux" or all(map(shutil.which, ("objdump", "strip", "xz")))
-    if not start.provide_qt_libraries() or not (
-        has_tools or start.install_system_packages(["binutils", "xz-utils"])
-    ):
+    if not start.provide_qt_libraries() or not provide_tools():
         raise SystemExit(1)
     WORK.mkdir(exist_ok=True)
     make_environment(args)
