@@ -33,7 +33,7 @@ BARS = {
     "lunarlander-dqn": Bar(200, 4, 5, most_seconds=90),
     "catch-pixels": Bar(0.8, 4, 5, most_seconds=40, episodes=1000),  # nine catches in ten
     "mountaincar-tiles": Bar(-110, 9, 10),
-    "taxi-q-learning": Bar(7.93 - 0.2, 10, 10, episodes=2000),
+    "taxi-q-learning": Bar(7.73, 10, 10, episodes=2000),  # the optimum is 7.93
     "cartpole-reinforce": Bar(475, 9, 10),
     "cartpole-actor-critic": Bar(475, 9, 10),
     "cliff-q-learning": Bar(-13, 10, 10, episodes=1),
