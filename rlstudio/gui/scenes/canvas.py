@@ -117,5 +117,8 @@ class SceneCanvas(QWidget):
             known = [
                 f"{name} {number(score, 6)}" for name, score in scores if score > -float("inf")
             ]
-            parts += known[:MOST_LISTED_ACTIONS]
+            # A line must not break between an action and its number.
+            parts += [
+                each.replace(" ", "\N{NO-BREAK SPACE}") for each in known[:MOST_LISTED_ACTIONS]
+            ]
         return tooltip(" · ".join(parts), f"State {table.state_names[state]}")
