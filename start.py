@@ -115,7 +115,7 @@ def set_up(with_tools: bool) -> None:
     project = f"{ROOT}[dev]" if with_tools else ROOT
     if not succeeds(python, "-m", "pip", "install", "--editable", project):
         raise SystemExit("pip could not install RL Studio. Mend what it says above, and run again.")
-    # pip leaves an editable install without bytecode, which doubles the time of a first start.
+    # pip leaves an editable install without bytecode, which slows a first start.
     succeeds(python, "-m", "compileall", "-q", ROOT / "rlstudio")
     if not succeeds(python, "-P", "-m", "rlstudio", "compile"):
         raise SystemExit(1)
