@@ -290,6 +290,7 @@ def test_a_screenshot_has_its_size_and_theme(tmp_path):
 def test_the_window_is_imported_without_the_engine():
     probe = (
         "import sys, rlstudio.gui.app, rlstudio.gui.network.editor\n"
+        "import rlstudio.models.activations  # which paint the editor's icons\n"
         "print({'numba', 'torch', 'gymnasium', 'pyqtgraph'} & set(sys.modules))"
     )
     printed = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True)

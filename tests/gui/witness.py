@@ -98,7 +98,7 @@ def _settings_fact(settings):
 def _drawings(window):
     """The editor of the world before stays in sight while the next is prepared."""
     unfinished = [each.drawing for each in window.document.unfinished[-1:]]
-    for editor in window.findChildren(DraftEditor):
+    for editor in window.findChildren(DraftEditor) if unfinished else ():
         if (
             editor.isVisible()
             and editor.back.isVisible()
@@ -111,9 +111,7 @@ def _drawings(window):
 def _text_fact(window, field):
     """None for a single letter, and for a setting that has taken its text."""
     text, around = text_of(field).strip(), name_around(field)
-    is_work = any(
-        place.isAncestorOf(field) for kind in WRITING_PLACES for place in window.findChildren(kind)
-    )
+    is_work = any(isinstance(place, WRITING_PLACES) for place in _ancestors(field))
     if around.startswith("setting.") or around.endswith("-editor"):
         is_docked = window.dock and window.dock.isAncestorOf(field)
         is_left = (field if isinstance(field, QLineEdit) else field.document()).isModified()
@@ -121,6 +119,11 @@ def _text_fact(window, field):
     if not is_work or len(text) < 2:
         return None
     return "text", field.accessibleName(), _as_read(text)
+
+
+def _ancestors(widget):
+    while not widget.isWindow() and (widget := widget.parentWidget()):
+        yield widget
 
 
 def _quoted(window, facts):

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gymnasium.envs.registration import EnvSpec
+import gymnasium
 
 from rlstudio.errors import InputError
 from rlstudio.exports.script_parts.literals import cannot
@@ -54,7 +54,7 @@ def own_file(file: str | Path | None, folder: Path | None, key: str) -> OwnFile:
     )
 
 
-def maker_of(spec: EnvSpec, file: OwnFile) -> Maker:
+def maker_of(spec: gymnasium.envs.registration.EnvSpec, file: OwnFile) -> Maker:
     """For a spec as its file left it, without the experiment's options."""
     entry: Any = spec.entry_point
     if callable(entry) and entry.__module__.startswith("rlstudio."):  # it copies a variable

@@ -35,6 +35,7 @@ def progress() -> str:
 
 @functools.cache
 def _listen() -> None:
+    import numba  # noqa: F401  before its modules, since another thread may be loading it
     from numba.core import event
 
     class Counter(event.Listener):
