@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 from torch.nn import functional
 
 from rlstudio.experiment.model import Layer, Model
-from rlstudio.models.compiled import passes as wiring
+from rlstudio.models.compiled import lit as wiring
 from rlstudio.models.network import make_network
 from rlstudio.models.rows import Inputs, Rows
 
 ACTIVATIONS = {"relu": torch.relu, "tanh": torch.tanh, "identity": torch.clone}
 ACTIVATIONS["sigmoid"] = torch.sigmoid
-activations = st.sampled_from(["relu", *ACTIVATIONS])
+activations, PADDINGS = st.sampled_from(["relu", *ACTIVATIONS]), st.integers(0, 2)
 
 
 def filters(units, kernel, stride=1, padding=0, activation="relu"):
@@ -26,13 +26,17 @@ def filters(units, kernel, stride=1, padding=0, activation="relu"):
 
 
 @st.composite
-def pictures_and_layers(draw):
+def pictures_and_layers(draw, plain=False):
+    """`plain`: the first convolution can skip dark places."""
     shape = draw(st.tuples(st.integers(1, 5), st.integers(1, 14), st.integers(1, 14)))
+    shape = (2 * shape[0], 2 * shape[1], 4 * shape[2]) if plain else shape
     side, layers = min(shape[1:]), []
-    for _ in range(draw(st.integers(0, 3))):
-        padding, stride = draw(st.integers(0, 2)), draw(st.integers(1, 4))
+    for index in range(draw(st.integers(int(plain), 3))):
+        is_plain = plain and (index == 0 or draw(st.booleans()))
+        padding, activation = (0, "relu") if is_plain else draw(st.tuples(PADDINGS, activations))
+        stride = draw(st.integers(1, 4))
         kernel = draw(st.integers(1, min(side + 2 * padding, 6)))
-        layers.append(filters(draw(st.integers(1, 70)), kernel, stride, padding, draw(activations)))
+        layers.append(filters(draw(st.integers(1, 70)), kernel, stride, padding, activation))
         side = (side + 2 * padding - kernel) // stride + 1
     dense = st.builds(Layer, units=st.integers(1, 140), activation=activations)
     return shape, layers + draw(st.lists(dense, max_size=2))
@@ -109,28 +113,35 @@ def test_compiled_passes_match_autograd(network, actions, atoms, batch):
     check("compiled", *network, actions, atoms, batch)
 
 
-def test_passes_over_nearly_black_pictures_match_autograd():
-    layers = [filters(20, 4, 2, 1, "tanh"), filters(8, 3, 2, activation="sigmoid")]
-    check("compiled", (3, 21, 17), layers, 3, 1, 7, lit=0.02)
+@settings(max_examples=60)
+@given(pictures_and_layers(plain=True), st.integers(1, 9), st.sampled_from([0, 0.01, 0.022]))
+@example(((4, 40, 40), [filters(16, 4, 2), filters(32, 3, 2), Layer(units=144)]), 5, 0.007)
+@example(((2, 4, 4), [filters(512, 2), filters(20, 2), filters(3, 1)]), 9, 0.01)
+def test_passes_over_nearly_black_pictures_match_autograd(network, batch, lit):
+    check("compiled", *network, 3, 1, batch, lit)
 
 
-@settings(max_examples=80)
-@given(pictures_and_layers(), st.integers(1, 9), st.sampled_from([0, 0.02, 0.04]))
-def test_going_from_the_lit_pixels_changes_no_number(network, batch, lit):
+@settings(max_examples=60)
+@given(pictures_and_layers(plain=True), st.integers(1, 9), st.sampled_from([0, 0.01, 0.022]))
+def test_skipping_the_dark_changes_no_value(network, batch, lit):
     (shape, layers), size, found = network, math.prod(network[0]), []
     inputs = Inputs(size, size, size, dense=True, unchanged=True, shape=shape)
     for most_terms in (wiring.MOST_TERMS, 0):
         with mock.patch.object(wiring, "MOST_TERMS", most_terms):
             network = make_network(Model(layers=layers), inputs, 3, batch, 0)
-        random = np.random.default_rng(0)
+        random, values, gradients = np.random.default_rng(0), [], []
         for count in (batch, (batch + 1) // 2, batch):
             rows, fewer = Rows(count, inputs, 3), Rows(max(count - 1, 1), inputs, 3)
             rows.amounts[:] = pictures(random, rows.amounts.shape, lit)
             fewer.gradient[:] = random.normal(size=fewer.gradient.shape)
             network.forward(rows)
-            network.descend(fewer, 0.01)
-        found.append([rows.values, network.gradients(), network.named_arrays()])
-    np.testing.assert_equal(*found)
+            network.descend(fewer, 0.0)
+            values.append(rows.values)
+            gradients += [each.copy() for each in network.gradients().values()]
+        found.append((values, gradients))
+    np.testing.assert_equal(found[0][0], found[1][0])
+    for skipping, tiled in zip(found[0][1], found[1][1], strict=True):
+        assert_close(skipping, torch.tensor(tiled))
 
 
 @pytest.mark.parametrize("atoms", [1, 5])

@@ -1,5 +1,6 @@
 """Wires steps into a forward and a backward pass over one set of scratch arrays."""
 
+import itertools
 from collections.abc import Container
 
 import numpy as np
@@ -12,7 +13,14 @@ from rlstudio.kernels.methods import virtual
 from rlstudio.kernels.part import Part
 from rlstudio.models.compiled.convolution import Fold, Patches, PatchProduct
 from rlstudio.models.compiled.layout import Slot, padded
-from rlstudio.models.compiled.lit import MOST_TERMS, ListLit, LitProduct
+from rlstudio.models.compiled.lit import (
+    Collect,
+    Either,
+    LitLayer,
+    LitPixels,
+    Spread,
+    can_skip_the_dark,
+)
 from rlstudio.models.compiled.products import (
     NO_GATE,
     Gate,
@@ -52,6 +60,7 @@ class Pass(Part):
     errors: Floats2
     """The output layer's. An error is the loss's derivative with respect to a unit's sum."""
     forward: Step
+    pixels: LitPixels | None
 
     def __init__(
         self, slots: list[Slot], weights: Floats, inputs: Inputs, capacity: int, scale: float
@@ -63,8 +72,13 @@ class Pass(Part):
         self._fed = [self.amounts]
         self._gates: list[Gate] = []
         self._patches: dict[int, Patches] = {}
-        self._lit: ListLit | None = None
-        self.forward = in_turn([step for i in range(len(slots)) for step in self._forward_steps(i)])
+        self._lit = self._lit_layers(inputs)
+        layers, count = list(map(self._forward_steps, range(len(slots)))), len(self._lit)
+        if self.pixels:
+            maps = self._fed[count].reshape(-1, padded(slots[count - 1].units))
+            lit = [*(layer.forward(weights) for layer in self._lit), Spread(self._lit[-1], maps)]
+            layers[:count] = [[Either(self.pixels, lit, [*itertools.chain(*layers[:count])])]]
+        self.forward = in_turn([*itertools.chain(*layers)])
         self.values = self._fed.pop()
         finish, slopes = self._gates[-1]
         self.slopes = (
@@ -76,12 +90,19 @@ class Pass(Part):
     def to_weights(self, gradient: Floats, trained: Container[str]) -> Step:
         """What writes the gradient of the named layers, and leaves the rest alone."""
         lowest = min(i for i, slot in enumerate(self._slots) if slot.plan.name in trained)
-        steps = self._head_steps()
+        steps, tiled, lit = self._head_steps(), list[Step](), list[Step]()
         for index in reversed(range(lowest, len(self._slots))):
+            layer = self._lit[index] if index < len(self._lit) else None
+            whole = tiled if layer else steps
             if self._slots[index].plan.name in trained:
-                steps += self._gradient_steps(index, gradient)
+                whole += self._gradient_steps(index, gradient)
+                lit += [layer.to_weights(gradient)] if layer else []
             if index > lowest:
-                steps += self._error_steps(index)
+                whole += self._error_steps(index)
+                lit += [layer.to_errors_before(self._weights)] if layer else []
+        if self.pixels and lit:
+            collect = Collect(self._lit[-1], self._errors_of(len(self._lit) - 1))
+            steps.append(Either(self.pixels, [collect, *lit], tiled))
         return in_turn(steps)
 
     def to_inputs(self, into: Floats2) -> Step:
@@ -100,9 +121,10 @@ class Pass(Part):
         mode, scale = flush_denormals(), np.float32(self.scale)
         while first < stop:
             count = min(stop - first, self.capacity)
-            given, amounts = rows.amounts[first:].flat, self.amounts.flat
-            for i in range(count * self.amounts.shape[1]):
-                amounts[i] = given[i] * scale
+            if self.pixels is None or not self.pixels.find(rows, first, count, self.scale):
+                given, amounts = rows.amounts[first:].flat, self.amounts.flat
+                for i in range(count * self.amounts.shape[1]):
+                    amounts[i] = given[i] * scale
             chosen, indices = rows.indices[first:].flat, self.indices.flat
             for i in few(count * self.indices.shape[1]):
                 indices[i] = chosen[i]
@@ -147,8 +169,13 @@ class Pass(Part):
     def _by_example(self, matrix: Floats2) -> Floats2:
         return matrix.reshape(self.capacity, -1)
 
-    def _lighter(self, index: int, product: PatchProduct) -> Step:
-        return LitProduct(product, self._lit) if index == 0 and self._lit else product
+    def _lit_layers(self, inputs: Inputs) -> list[LitLayer]:
+        """The first layers, where they can skip the dark places of a picture."""
+        chain: list[LitLayer] = []
+        for slot in itertools.takewhile(can_skip_the_dark, self._slots):
+            self.pixels = self.pixels or LitPixels(self.capacity, inputs.active)
+            chain.append(LitLayer(slot, chain[-1] if chain else self.pixels, self.capacity))
+        return chain
 
     def _forward_steps(self, index: int) -> list[Step]:
         slot, fed, is_rectified = self._slots[index], self._fed[index], self._is_rectified(index)
@@ -160,11 +187,7 @@ class Pass(Part):
             steps = [Gather(self.indices, fed, slot.matrix_and_bias(self._weights), sums)]
         elif slot.is_convolution:
             patches = self._patches[index] = Patches(slot, fed)
-            steps = list(patches.steps)
-            if index == 0 and slot.places * slot.inputs <= MOST_TERMS:
-                self._lit = ListLit(patches)
-                steps.append(self._lit)
-            steps.append(self._lighter(index, PatchProduct(sums, patches, matrix, bias, finish)))
+            steps = [*patches.steps, PatchProduct(sums, patches, matrix, bias, finish)]
         elif slot.narrow:
             steps = [NarrowProduct(sums, fed, matrix, bias)]
         else:
@@ -198,8 +221,7 @@ class Pass(Part):
         if index == 0 and self._sparse:
             steps = [Scatter(self.indices, fed, matrix, errors)]
         elif slot.is_convolution:
-            product = PatchProduct(matrix, self._patches[index], errors, over_batch=True)
-            steps = [self._lighter(index, product)]
+            steps = [PatchProduct(matrix, self._patches[index], errors, over_batch=True)]
         elif slot.narrow:
             steps = [Product(matrix, errors.T[: slot.units], fed, over_batch=True)]
         else:

@@ -180,6 +180,28 @@ def vector_code(write: Callable[[Vectors, ir.Value], None]) -> Any:
     return intrinsic(typed)
 
 
+def _along_lines(adds: bool) -> Any:
+    def typed(_context: Any, into: Any, _at: Any, source: Any, _start: Any, _count: Any) -> Any:
+        def generate(context: Any, build: Any, signature: Any, args: Any) -> None:
+            v, kind = Vectors(context, build, None, None), ir.VectorType(FLOAT, 16)
+            first, second = (
+                v.shifted(context.make_array(array)(context, build, args[i]).data, args[i + 1])
+                for i, array in ((0, into), (2, source))
+            )
+            with v.loop(args[4], 16) as i:
+                line, address = v.load(v.shifted(second, i), kind=kind), v.shifted(first, i)
+                v.store(build.fadd(v.load(address, kind=kind), line) if adds else line, address)
+
+        return types.void(into, types.int64, source, types.int64, types.int64), generate
+
+    return intrinsic(typed)
+
+
+copy_line, add_line = _along_lines(adds=False), _along_lines(adds=True)
+"""`(into, at, source, start, count)`, in flat indices, for a multiple of 16 floats. A kernel's own
+loop over so few would spend its time on checking that they do not overlap."""
+
+
 @intrinsic
 def use_widest_vectors(_context: Any) -> Any:
     """Have this kernel's loops use all of AVX-512, where LLVM would settle for half."""
