@@ -36,6 +36,8 @@ class Presence:
         if name == self.name:
             return self._has_ended
         lock = self._lock_of(name)
+        if not os.path.exists(lock.fileName()):  # making a lock would wait for the disk
+            return True
         is_free = lock.tryLock(0)
         lock.unlock()
         # On a full disk no lock can be made, and the work there is wanted all the more.
