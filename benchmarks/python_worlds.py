@@ -11,7 +11,9 @@ from gymnasium import spaces
 from measure import pin_to_one_core
 
 import rlstudio
+from rlstudio.engine.timeline import NEVER
 from rlstudio.experiment.experiment import Experiment
+from rlstudio.worlds.world import World
 
 STEPS, REPEATS = 200_000, 5
 
@@ -71,6 +73,30 @@ def training(name: str) -> Callable[[], None]:
     return lambda: run.advance(STEPS)
 
 
+class Unchecked(World):
+    """The least that a world can be: it steps Room and reads its state, with no check or record."""
+
+    def __init__(self, like: World) -> None:
+        super().__init__(like.layout, like.random)
+        self.env = Room()
+
+    def reset(self) -> None:
+        self.observation[0], self.terminated = self.env.reset()[0], False
+
+    def step(self, action: int) -> float:
+        self.observation[0], reward, terminated, _, _ = self.env.step(action)
+        if terminated:
+            self.terminated = True
+        return reward
+
+
+def ceiling() -> Callable[[], None]:
+    run = rlstudio.load(Experiment(), {"environment.name": "Room-v0", "model.kind": "table"})
+    learner = run.experiment.rule.learner(run.experiment, Unchecked(run.learner.world))
+    learner.configure(run.experiment)
+    return lambda: learner.advance(learner.clock.steps + STEPS, NEVER, NEVER)
+
+
 def speed(play: Callable[[], None]) -> float:
     """Steps for each second of processor time, at the best of several tries."""
     best = 0.0
@@ -89,6 +115,8 @@ def main() -> None:
     for name in ("Room-v0", "RoomOfArrays-v0", "RoomOfFloats-v0", "CliffWalkingSlippery-v1"):
         bare, ours = speed(bare_loop(name)), speed(training(name))
         print(f"{name:26}{bare:12,.0f}{ours:12,.0f}{ours / bare:8.0%}")
+    bare, most = speed(bare_loop("Room-v0")), speed(ceiling())
+    print(f"{'Room, with no safeguards':26}{bare:12,.0f}{most:12,.0f}{most / bare:8.0%}")
 
 
 if __name__ == "__main__":

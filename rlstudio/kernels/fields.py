@@ -1,13 +1,20 @@
 """A part's fields: views of one block of 64-bit words that Python and kernels both read."""
 
+import functools
 import weakref
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from rlstudio.kernels.kinds import ArrayKind
 
-LIVE_PARTS: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+LIVE_PARTS: dict[int, Callable[[], Any]] = {0: lambda: None}
+"""By address. A `WeakValueDictionary` would add a call in Python to each step of a Python world."""
+
+
+def register(part: object, address: int) -> None:
+    LIVE_PARTS[address] = weakref.ref(part, functools.partial(LIVE_PARTS.pop, address))
 
 
 class Field:
@@ -63,7 +70,7 @@ class PartField(Field):
         self.optional = optional
 
     def __get__(self, part: Any, _owner: type) -> Any:
-        return self if part is None else LIVE_PARTS.get(part._words[self.word])
+        return self if part is None else LIVE_PARTS.get(part._words[self.word], LIVE_PARTS[0])()
 
     def __set__(self, part: Any, child: Any) -> None:
         if not (isinstance(child, self.kind) or (child is None and self.optional)):

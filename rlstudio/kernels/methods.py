@@ -133,15 +133,14 @@ class PartMethod:
         function, returns = self.function, _C_TYPES.get(result_kind)
         takes_parts = any(kind not in _C_TYPES for kind in kinds)
         # ctypes takes longer to make a pointer than to make the call, and results' places repeat.
-        place_of = returns and functools.lru_cache(returns.from_address)
+        place_of: Any = returns and functools.lru_cache(returns.from_address)
 
         def call(result: int, _error_info: int, address: int, *args: Any) -> int:
             try:
                 if takes_parts:
                     pairs = zip(args, kinds, strict=True)
-                    args = tuple(a if kind in _C_TYPES else LIVE_PARTS[a] for a, kind in pairs)
-                part = LIVE_PARTS[address]
-                value = function(part, args[0]) if len(args) == 1 else function(part, *args)
+                    args = tuple(a if kind in _C_TYPES else LIVE_PARTS[a]() for a, kind in pairs)
+                value = function(LIVE_PARTS[address](), *args)
                 if place_of:
                     place_of(result).value = value
             except BaseException as error:
@@ -149,4 +148,14 @@ class PartMethod:
                 return _UNWIND
             return 0
 
-        return self._prototype(call)
+        def call_with_one(result: int, _error_info: int, address: int, number: float) -> int:
+            """As a world's `step` is called. Packing arguments would take a tenth of a light one."""
+            try:
+                place_of(result).value = function(LIVE_PARTS[address](), number)
+            except BaseException as error:
+                _raised.error = error
+                return _UNWIND
+            return 0
+
+        is_simple = returns and len(kinds) == 1 and not takes_parts
+        return self._prototype(call_with_one if is_simple else call)

@@ -11,7 +11,7 @@ import numpy as np
 from rlstudio.errors import InputError
 from rlstudio.kernels.arrays import ArrayKind
 from rlstudio.kernels.compiler import Kernel
-from rlstudio.kernels.fields import LIVE_PARTS, ArrayField, Field, NumberField, PartField
+from rlstudio.kernels.fields import ArrayField, Field, NumberField, PartField, register
 from rlstudio.kernels.methods import PartMethod
 
 State = dict[str, np.ndarray]
@@ -72,7 +72,7 @@ class Part:
         vars(part).update(
             _address=block.ctypes.data, _words=block.data, _doubles=block.view(np.float64).data
         )
-        LIVE_PARTS[block.ctypes.data] = part
+        register(part, block.ctypes.data)
         return part
 
     def __reduce__(self) -> Any:

@@ -31,8 +31,8 @@ SEEDS = 2**31
 RESET = -1
 """Among the stored actions: a new episode, without a new seed."""
 VECTORS, _NO_VECTORS = "action_vectors", np.zeros(0)
-STEPS_A_SEED, STEPS_A_SEED_IF_FINITE = 16, 1024
-"""At least. Seeding takes as long as two hundred steps of a light world."""
+STEPS_A_SEED, STEPS_A_SEED_IF_OWN, STEPS_A_SEED_IF_FINITE = 16, 256, 1024
+"""At least. Seeding takes as long as two hundred steps of a light world, as a user's often is."""
 
 
 class GymnasiumWorld(World):
@@ -52,7 +52,9 @@ class GymnasiumWorld(World):
         self._vectors = array.array("d")
         """The vectors of those actions that were continuous, end to end."""
         self._box_actions = found.actions if isinstance(found.actions, BoxActions) else None
-        self._steps_a_seed = STEPS_A_SEED_IF_FINITE if self.layout.states else STEPS_A_SEED
+        is_light = not self.recipe.is_gymnasiums_own and len(found.reader.shape) == 1
+        usual = STEPS_A_SEED_IF_OWN if is_light else STEPS_A_SEED
+        self._steps_a_seed = STEPS_A_SEED_IF_FINITE if self.layout.states else usual
         self._is_first_release = environment.observe == FIRST_RELEASE
         self._globals, self._is_at_play = GlobalRandom(), False
         self._may_draw_globally = not self.recipe.is_gymnasiums_own
