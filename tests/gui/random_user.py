@@ -359,7 +359,8 @@ def main(actions, seed=0):
                 faulthandler.dump_traceback_later(5 * HANG_SECONDS, exit=True)
                 window = start(None)
                 for fact in user.witness.missing_in(window):
-                    met(AssertionError(f"lost by action {count + 1}: {str(fact)[:600]}"))
+                    where = user.witness.circumstances.get(fact, "")
+                    met(AssertionError(f"lost by action {count + 1}: {str(fact)[:600]} {where}"))
                 facts += Counter(fact[0] for fact in set(user.witness.facts.values()))
                 window.close()
                 window.deleteLater()

@@ -282,3 +282,17 @@ def test_screenshot_takes_a_lesson(tmp_path, capsys):
     assert QImage(str(output)).width() == 1280
     assert main(["screenshot", "06-cliff:9", str(output)]) == 2
     assert "no page 9" in capsys.readouterr().err
+
+
+def test_a_page_may_be_paused_by_hand_between_two_of_its_runs(window, open_lesson):
+    reader = open_lesson("02b-policy-iteration").reader
+    reader.show(next(i for i, x in enumerate(reader.notebook.lesson.pages) if len(x.setups) > 1))
+    first = reader.run
+    reader.go_on()
+    reader.driver.hurry()
+    wait_until(reader._between.isActive)
+    window.commands["reset"].trigger()
+    window.commands["play"].trigger()
+    window.commands["play"].trigger()
+    wait_until(lambda: not reader._between.isActive())
+    assert (reader.run, reader.beat) == (first, "run")

@@ -48,3 +48,14 @@ def test_more_offers_the_rest_and_brings_one_into_sight(tabs, qtbot, click):
         qtbot.mouseClick(tabs.menu, Qt.MouseButton.LeftButton, pos=place)
     assert told.args == ["source"]
     qtbot.waitUntil(lambda: in_sight(tabs) == ["source"])
+
+
+@pytest.mark.parametrize("is_still_there", [True, False])
+def test_options_may_change_under_the_open_menu(tabs, qapp, click, is_still_there):
+    tabs.resize(tabs.minimumSizeHint().width(), tabs.height())
+    qapp.processEvents()
+    click(tabs.more)
+    tabs.set_options(TITLES if is_still_there else {"network": "Network"})
+    tabs.menu.actions()[-1].trigger()
+    tabs.menu.close()
+    assert tabs.value == ("source" if is_still_there else "network")

@@ -29,6 +29,8 @@ class Witness:
         self.facts = {}
         """What must be found again, by what it was seen in."""
         self.steps = 0
+        self.circumstances = {}
+        """Where each text was typed, for the report of its loss."""
         self._latest = {}
         self._seen = {each for document in _documents(window) for each in document.history.done}
 
@@ -43,6 +45,9 @@ class Witness:
         self._latest[field] = key = object()
         if fact := _text_fact(self.window, field):
             self.facts[key] = fact
+            window, document = self.window, self.window.document
+            place = window.workspace, name_around(field), document.experiment.title
+            self.circumstances[fact] = *place, document.history.done[-1].action, bool(window.dock)
 
     def look(self):
         """After each action."""

@@ -185,8 +185,9 @@ class Reader(QObject):
         return None
 
     def _next_run(self) -> None:
-        page, driver = self.page, self.driver
-        name = self._queue[0]
+        if not self._queue:  # someone has stopped it between two runs
+            return
+        page, driver, name = self.page, self.driver, self._queue[0]
         is_usable = name == self.run and not page.objection(name, driver.setup)
         self.run = name
         if driver.ending or not is_usable:

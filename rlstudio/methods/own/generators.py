@@ -1,8 +1,8 @@
 """A learner's own `random`, `np.random` and torch generator, so that its run repeats."""
 
 import contextlib
+import importlib
 import random
-import sys
 import threading
 from collections.abc import Iterator
 from types import ModuleType
@@ -25,7 +25,7 @@ class Generators:
     def __init__(self, *, with_torch: bool, with_globals: bool) -> None:
         self.python, self.numpy = random.Random(0), np.random.RandomState(0)
         self.globals = GlobalRandom() if with_globals else None
-        self.torch: Any = sys.modules["torch"] if with_torch else None
+        self.torch: Any = importlib.import_module("torch") if with_torch else None
         self._of_torch = self.torch and self.torch.Generator().get_state()
         drawing = _stand_in(np.random, _bound_to(self.numpy, np.random))
         vars(drawing)["default_rng"] = self._default_rng

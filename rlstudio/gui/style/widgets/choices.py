@@ -54,7 +54,8 @@ class Segmented(QFrame):
         self._row.folded = []
         clear(self._row)
         self.buttons = {value: Button(title, role=self._role) for value, title in options.items()}
-        for button in self.buttons.values():
+        for value, button in self.buttons.items():
+            button.setProperty("value", value)
             button.setCheckable(True)
             button.clicked.connect(self._clicked)
             self._row.addWidget(button)
@@ -74,14 +75,19 @@ class Segmented(QFrame):
 
     def _offer_folded(self) -> None:
         self.menu.clear()
-        for button in self._row.folded:
-            entry = self.menu.addAction(button.text(), button.click)
+        for value, button in self.buttons.items():
+            if button not in self._row.folded:
+                continue
+            entry = self.menu.addAction(button.text(), self._clicked)
+            entry.setProperty("value", value)
             entry.setEnabled(button.isEnabled())
             entry.setToolTip(button.toolTip())
         self.menu.popup(self.more.mapToGlobal(self.more.rect().bottomLeft()))
 
     def _clicked(self) -> None:
-        value = next(each for each, button in self.buttons.items() if button is self.sender())
+        value = self.sender().property("value")
+        if value not in self.buttons:  # the options have changed under the open menu
+            return
         is_new = value != self.value
         self.set_value(value)
         if is_new:

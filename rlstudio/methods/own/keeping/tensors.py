@@ -1,6 +1,6 @@
 """The forms of torch's objects. Only a learner that has imported torch gets here."""
 
-import sys
+import importlib
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ class Tensors:
     """For one packing. Tensors that share their memory go on sharing it."""
 
     def __init__(self) -> None:
-        self.torch: Any = sys.modules["torch"]
+        self.torch: Any = importlib.import_module("torch")  # waits, if a thread is loading it
         self._memories: dict[tuple[Any, int, int], np.ndarray] = {}
         self._storages: dict[int, Any] = {}
 
