@@ -246,3 +246,16 @@ def test_recommended_settings_run_on_a_board_that_has_no_preset(rule, tmp_path):
     run = rlstudio.load(made)
     run.advance(3)
     assert 0 < run.choose([0]) <= 36
+
+
+@pytest.mark.parametrize("game", ["tic-tac-toe", "connect-four", "go"])
+def test_remembering_the_networks_outputs_changes_nothing(game):
+    remembers, forgets = (rlstudio.load(f"{game}-alphazero") for _ in range(2))
+    remembers.advance(300)
+    for _ in range(300):
+        forgets.learner.evaluations.generation = 0
+        forgets.advance(1)
+    assert remembers.updates > 0
+    np.testing.assert_equal(
+        remembers.agent.model.named_arrays(), forgets.agent.model.named_arrays()
+    )

@@ -1,6 +1,7 @@
 """AlphaZero: a network guides the search, and learns what the search chose and who won."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ from rlstudio.learners.clock import DIVERGED
 from rlstudio.learners.counting import gamma
 from rlstudio.learners.encoding import make_encoder
 from rlstudio.learners.games.chooser import GameAgent
+from rlstudio.learners.games.evaluations import Evaluations
 from rlstudio.learners.games.examples import Examples
 from rlstudio.learners.games.searching import Searching
 from rlstudio.learners.games.tree import LOST, ROOT, WON, Search, Selection
@@ -63,6 +65,7 @@ class Puct(Search):
 
     network: Model
     rows: Rows
+    evaluations: Evaluations
     noise: float
     draws: Doubles
 
@@ -70,6 +73,7 @@ class Puct(Search):
 
     def __init__(self, experiment: Experiment, network: Model, simulations: int) -> None:
         self.network, self.rows = network, Rows(1, network.inputs, network.outputs)
+        self.evaluations = Evaluations(network)
         settings, self.draws = experiment.learner, np.zeros(network.outputs)
         search = simulations, settings.exploration_constant, settings.prove
         super().__init__(experiment.environment, *search)
@@ -89,7 +93,7 @@ class Puct(Search):
     def grow(self, node: int) -> None:
         tree, board, count = self.tree, self.board, self.board.look()
         copy(board.planes, self.rows.observations[0])
-        self.network.evaluate(self.rows)
+        self.evaluations.evaluate(self.network, self.rows)
         if tree.add_children(node, board, count):
             outputs, priors = self.rows.values[0], tree.priors[tree.first_child[node] :]
             top, total = -math.inf, 0.0
@@ -145,6 +149,7 @@ class PolicyValueAgent(GameAgent):
 
 class AlphaZero(Searching):
     examples: Examples = saved("examples")
+    evaluations: Evaluations
     batch: Rows
     policy: Doubles
     """By move: the share of the search's visits, or -1 where the move is not legal."""
@@ -221,6 +226,7 @@ class AlphaZero(Searching):
         self.history.add_loss((policy_loss + value_loss) / batch.size)
         if policy_loss + value_loss < 1e15:
             network.descend(batch, rate)
+            self.evaluations.generation += 1
         else:
             clock.halt = DIVERGED
 
@@ -240,10 +246,15 @@ class AlphaZero(Searching):
         self.chooser = self.search = search = Puct(
             experiment, self.agent.model, _practice(experiment)
         )
+        self.evaluations, search.evaluations.generation = search.evaluations, 1
         self.rate.configure(experiment.learning_rate)
         search.noise, self.sampled_moves = settings.root_noise, settings.sampled_moves
         self.search_share, self.learn_every = settings.search_share, settings.moves_an_update
         self.policy_losses, self.value_losses = meters["policy_loss"], meters["value_loss"]
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        super().restore(state)
+        self.evaluations.generation += 1
 
     def describe_update(self, row: int) -> dict[str, Any]:
         v, z, cross_entropy, rate = self.shown.tolist()
