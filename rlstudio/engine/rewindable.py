@@ -261,7 +261,7 @@ class RewindableRun:
     def _record_edit(self, edit: Edit) -> None:
         """An edit in the past forks the timeline. Its changes are already made."""
         timeline = self.timeline
-        if edit.step < timeline.furthest:
+        if forks := edit.step < timeline.furthest:
             timeline.fork(edit.step)
         timeline.edits.append(edit)
         if edit.changes:
@@ -269,7 +269,9 @@ class RewindableRun:
             self._post_lookout()
             self._space(self.state())
             last = timeline.before(edit.step)
-            if (last and last.step == edit.step) or timeline.has_many_new_edits():
+            # Or else going back into the new future would make the edits of earlier ones again.
+            is_due = timeline.has_many_new_edits() or (forks and edit.step > 0)
+            if (last and last.step == edit.step) or (is_due and timeline.spacing != NEVER):
                 self._take_checkpoint()
 
     def _travel(self, step: int, is_on_the_way: bool) -> None:

@@ -115,8 +115,7 @@ class Timeline:
         """Going back makes again each edit since the checkpoint before."""
         checkpoints = self.current.checkpoints
         stored = self.current.edits_before((checkpoints[-1].step if checkpoints else 0) + 1)
-        is_many = len(self.edits) - stored >= EDITS_BETWEEN_CHECKPOINTS * self.stretch
-        return is_many and self.spacing != NEVER
+        return len(self.edits) - stored >= EDITS_BETWEEN_CHECKPOINTS * self.stretch
 
     def next_edit(self, step: int) -> int:
         edits = self.edits
