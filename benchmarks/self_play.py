@@ -36,7 +36,7 @@ def judged(run: Run, opponent: int, games: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--worlds", nargs="+", choices=GOALS, default=[*GOALS])
-    parser.add_argument("--seeds", nargs="+", type=int, default=[1000, 1001, 1002])
+    parser.add_argument("--seeds", nargs="+", type=int, default=[1002, 1003, 1004])
     parser.add_argument("--games", type=int, default=200)
     parser.add_argument("--cpu", action="store_true", help="count processor time, not the clock's")
     args = parser.parse_args()
