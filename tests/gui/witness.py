@@ -16,6 +16,7 @@ from rlstudio.gui.drafts.listing import show_unsaved_work
 from rlstudio.gui.editors.draft import DraftEditor
 from rlstudio.gui.lessons.authoring import LessonEditor
 from rlstudio.gui.lessons.widgets import QuestionBox
+from rlstudio.gui.session.journal import NOTE_CHARACTERS
 from rlstudio.numerals import parse_number
 from rlstudio.storage.unsaved import unsaved_runs
 
@@ -81,6 +82,9 @@ class Witness:
             if missing and name.isdecimal() and int(name) >= self.since:
                 dialog.tree.setCurrentItem(line)
                 dialog.button.click()
+                missing -= _settings_on_screen(window)
+                if _has_only_settings(line):  # no view need be waited for
+                    continue
                 missing -= _on_screen(window) | _quoted(window, missing)
                 if any(fact[0] != "settings" for fact in missing):
                     window.settle()
@@ -143,13 +147,22 @@ def _as_read(text):
     return text
 
 
+def _has_only_settings(line):
+    folder, note = line.data(0, Qt.ItemDataRole.UserRole).parent.name, line.text(2)
+    may_have_more = re.search("“|Unfinished", note) or len(note) > NOTE_CHARACTERS / 2
+    return folder.startswith(("train-", "lab-")) and not may_have_more
+
+
+def _settings_on_screen(window):
+    return {_settings_fact(document.experiment) for document in _documents(window)}
+
+
 def _on_screen(window):
     def texts():
         fields = [*window.findChildren(QLineEdit), *window.findChildren(QPlainTextEdit)]
         return {_text_fact(window, field) for field in fields if text_of(field)}
 
-    facts = {_settings_fact(document.experiment) for document in _documents(window)}
-    facts |= {*_drawings(window), *texts()}
+    facts = {*_settings_on_screen(window), *_drawings(window), *texts()}
     if (editor := window.findChild(LessonEditor)) and editor.isVisible():
         for page in range(editor.pages.count()):
             editor.pages.setCurrentRow(page)
