@@ -11,7 +11,7 @@ import rlstudio
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1005)
+    parser.add_argument("--seed", type=int, default=1006)
     parser.add_argument("--one-core", action="store_true", help="the emulator does not work ahead")
     args = parser.parse_args()
     run = rlstudio.load("pong-dqn", {"seed": args.seed})
