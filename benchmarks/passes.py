@@ -84,5 +84,5 @@ if __name__ == "__main__":
     for width, batch in ((64, 32), (512, 64)):
         report(f"DQN {width}-{width}, batch {batch}", (4,), [{"units": width}] * 2, 2, batch)
     report("arcade, batch 32", (4, 10, 10), ARCADE["model.layers"], 3, 32)
-    for name, side, actions in (("pong-dqn", 40, 3), ("pong-dqn-2015", 84, 6)):
+    for name, side, actions in (("pong-dqn", 40, 6), ("pong-dqn-2015", 84, 6)):
         report(f"{name}, batch 32", (4, side, side), read_preset(name).model.layers, actions, 32)

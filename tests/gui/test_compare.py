@@ -8,8 +8,10 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 
 import rlstudio
 from rlstudio.gui.compare.commands import open_study
+from rlstudio.gui.compare.offers import suggested_values
 from rlstudio.gui.curves.chart import Chart
 from rlstudio.gui.exports.commands import Exporter
+from rlstudio.storage.presets import read_preset
 from rlstudio.studies.files import find_study
 
 LEFT = Qt.MouseButton.LeftButton
@@ -191,3 +193,8 @@ def test_a_run_past_its_goal_is_repeated_in_train_unless_the_study_stops_there(
         click(compare.plan.stop_at_goal)
     assert episodes[0] == 150 > episodes[1]
     assert endings == ["finished", "solved"]
+
+
+def test_an_expert_is_offered_rates_that_suit_a_network():
+    rates = suggested_values(read_preset("bricks-expert"), "learner.learning_rate")
+    assert rates == [0.0002, 0.001, 0.005]

@@ -59,7 +59,8 @@ def suggested_values(experiment: Experiment, key: str) -> list[Any]:
     for step in key.split("."):
         value = getattr(value, step, None)
     if key == "learner.learning_rate":
-        value = experiment.learning_rate
+        # An expert's is 0, which says nothing of the rates that suit its network.
+        value = experiment.learning_rate or (1e-3 if experiment.model.kind == "network" else 0.1)
     if key == "model.layers.activation":
         return ["relu", "tanh", "sigmoid"]
     if key in _USUAL:
