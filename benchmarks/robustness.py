@@ -14,15 +14,15 @@ from pathlib import Path
 
 from measure import ROOT
 
+COUNTS = {"experiments": 5000, "fuzz": 10**9, "kills": 100}
 
-def attempt(title: str, trial: Callable[[int, Path], bool], count: int, seconds: float) -> int:
+
+def attempt(title: str, trial: Callable[[int, Path], bool], seeds: range, seconds: float) -> int:
     """Print how the trials ended, and return how many crashed."""
     outcomes: collections.Counter[object] = collections.Counter()
     start, slowest = time.process_time(), 0.0
     with tempfile.TemporaryDirectory() as folder:
-        for seed in itertools.takewhile(
-            lambda _: time.process_time() - start < seconds, range(count)
-        ):
+        for seed in itertools.takewhile(lambda _: time.process_time() - start < seconds, seeds):
             began = time.process_time()
             try:
                 outcomes[bool(trial(seed, Path(folder)))] += 1
@@ -37,18 +37,20 @@ def attempt(title: str, trial: Callable[[int, Path], bool], count: int, seconds:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["experiments", "fuzz", "kills"])
+    parser.add_argument("what", choices=COUNTS)
     parser.add_argument("--count", type=int, help="by default 5,000, no limit, and 100")
     parser.add_argument("--minutes", type=float, default=10, help="of CPU time for each reader")
     parser.add_argument("--reader", action="append", help="fuzz only this one")
+    parser.add_argument("--first", type=int, default=0, help="the seed to begin with")
     args = parser.parse_args()
+    seeds = range(args.first, args.first + (args.count or COUNTS[args.what]))
     os.chdir(ROOT)
     os.environ["PYTHONPATH"] = str(ROOT)
     sys.path[:0] = [str(path) for path in (ROOT, ROOT / "tests", ROOT / "tests" / "robustness")]
     if args.what == "kills":
         from kills import survives_a_kill
 
-        return attempt("kills during saves", survives_a_kill, args.count or 100, float("inf"))
+        return attempt("kills during saves", survives_a_kill, seeds, float("inf"))
     os.environ["NUMBA_BOUNDSCHECK"] = "1"
     from numba import config
 
@@ -56,11 +58,11 @@ def main() -> int:
     if args.what == "experiments":
         from drawn_experiments import trains_or_is_refused
 
-        return attempt("experiments", trains_or_is_refused, args.count or 5000, float("inf"))
+        return attempt("experiments", trains_or_is_refused, seeds, float("inf"))
     from fuzzing import FUZZERS, is_read
 
     return sum(
-        attempt(name, functools.partial(is_read, name), args.count or 10**9, args.minutes * 60)
+        attempt(name, functools.partial(is_read, name), seeds, args.minutes * 60)
         for name in args.reader or FUZZERS
     )
 

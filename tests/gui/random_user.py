@@ -142,6 +142,8 @@ class RandomUser:
         if not isValid(field) or not field.isVisible():
             return False
         field.setFocus()
+        if not field.hasFocus():  # the window before has just gone, and no key could reach it
+            return False
         field.selectAll()
         QTest.keyClick(field, Qt.Key.Key_Delete)
         QTest.keyClicks(field, self._pick([*TYPED, *self._own_words()], str))

@@ -240,3 +240,13 @@ def test_an_editor_first_shown_while_another_world_is_prepared_draws_nothing_int
     assert editor.draft.letters == before
     editor.propose(editor.draft.resized(1, 1))
     assert not window.document.unfinished
+
+
+def test_a_brushs_reward_past_the_limit_is_refused(open_editor, draw, type_into):
+    _, editor = open_editor("dyna-maze-dyna-q")
+    editor.choose("goal")
+    before = editor.reward.value
+    type_into(editor.reward, "1e99")
+    assert "1,000,000,000,000" in editor.error.text()
+    draw(editor, "goal", (0, 0))
+    assert editor.draft.cell(0, 0).reward == before

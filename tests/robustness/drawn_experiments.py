@@ -64,6 +64,10 @@ def draw_experiment(seed, rng):
         experiment, keys = changed(read_preset(name), {"seed": seed}), [None] * 12
     for key in keys:
         experiment = vary(experiment, rng, key)
+    if experiment.observations == "board" and "simulations" in experiment.rule.uses:
+        # A match after each move, at a preset's strength, would take an hour.
+        fewer = min(experiment.learner.simulations, 50)
+        experiment = changed(experiment, {"learner.simulations": fewer})
     return experiment
 
 

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from rlstudio.experiment.changes import last_change, redrawn
 from rlstudio.experiment.environment import Environment
-from rlstudio.experiment.grid import MOST_CELLS, MOVES, Grid
+from rlstudio.experiment.grid import MOST_CELLS, MOST_REWARD, MOVES, Grid
 from rlstudio.gui.editors.brushes import TOOLS, Brush, moves_along, sample, stroked
 from rlstudio.gui.editors.draft import DraftEditor
 from rlstudio.gui.editors.grid_canvas import GridCanvas
@@ -221,7 +221,11 @@ class GridEditor(DraftEditor[Grid]):
             self._edit({"learner.policy": policy or "random"})
 
     def _keep_reward(self, reward: float | None) -> None:
-        self._rewards[self.tool] = reward
+        if abs(reward or 0) > MOST_REWARD:
+            self.reward.set_value(self._rewards.get(self.tool))
+            self.complain(f"a reward lies within ±{MOST_REWARD:,.0f}")
+        else:
+            self._rewards[self.tool] = reward
 
     def _resize(self) -> None:
         rows, columns = int(self.rows.value or 0), int(self.columns.value or 0)
