@@ -149,7 +149,7 @@ class PartMethod:
             return 0
 
         def call_with_one(result: int, _error_info: int, address: int, number: float) -> int:
-            """As a world's `step` is called. Packing arguments would take a tenth of a light one."""
+            """For a world's `step`, where packing the arguments is a cost that shows."""
             try:
                 place_of(result).value = function(LIVE_PARTS[address](), number)
             except BaseException as error:

@@ -36,7 +36,7 @@ class Presence:
         if name == self.name:
             return self._has_ended
         lock = self._lock_of(name)
-        if not os.path.exists(lock.fileName()):  # making a lock would wait for the disk
+        if not Path(lock.fileName()).exists():  # making a lock would wait for the disk
             return True
         is_free = lock.tryLock(0)
         lock.unlock()
