@@ -80,7 +80,7 @@ def advantages_of(rewards, values, next_values, ends, lasts):
 @pytest.mark.parametrize("rule", ["a2c", "ppo"])
 def test_a_round_is_gradient_descent_on_the_papers_loss(rule, world, backend):
     settings = {"rule": rule, "rollout": LENGTH, "discount": GAMMA, "advantage_decay": LAMBDA}
-    settings |= {"epochs": 1, "batch_size": 9, "clip": 0.03, "entropy_bonus": BONUS}
+    settings |= {"epochs": 1, "batch_size": 9, "clip": 0.01, "entropy_bonus": BONUS}
     settings |= {"learning_rate": 0.8, "critic_rate": 0.1, "initial_std": 0.3}
     run = make(
         NETWORK,
@@ -126,7 +126,7 @@ def test_a_round_is_gradient_descent_on_the_papers_loss(rule, world, backend):
         if rule == "ppo":
             advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
             ratio = (now.log_prob(a[rows]) - old[rows]).exp()
-            gain = torch.minimum(ratio * advantage, ratio.clamp(0.97, 1.03) * advantage)
+            gain = torch.minimum(ratio * advantage, ratio.clamp(0.99, 1.01) * advantage)
             ratios[rows] = ratio.detach()
         error = critic(s[rows]) - (advantages + values)[rows]
         optimiser.zero_grad()
@@ -139,7 +139,7 @@ def test_a_round_is_gradient_descent_on_the_papers_loss(rule, world, backend):
     if own:
         np.testing.assert_allclose(agent.log_std.numbers, own[0].detach(), atol=2e-5)
     if rule == "ppo":
-        clipped, kl = ((ratios - 1).abs() > 0.03).double().mean(), ratios - 1 - ratios.log()
+        clipped, kl = ((ratios - 1).abs() > 0.01).double().mean(), ratios - 1 - ratios.log()
         assert 0 < returns(run, "clipped")[-1] == pytest.approx(clipped.item())
         assert returns(run, "kl")[-1] == pytest.approx(kl.mean().item(), rel=0.01)
 
