@@ -48,7 +48,8 @@ def make_dataset(setup: LabSetup) -> Dataset:
         return Dataset(points[order], np.where(classes, 1.0, low)[order], trained, (1 + low) / 2)
     if not data.is_own:
         x = 2 * (order + random.random(count)) / count - 1
-        return Dataset(x[:, None], _curve(data, x) + random.normal(0, data.noise, count), trained)
+        noise = random.normal(0, abs(data.noise), count)  # NumPy refuses -0.0
+        return Dataset(x[:, None], _curve(data, x) + noise, trained)
     x, y = np.reshape(data.points, (count, 2))[order].T
     if data.name == "drawn" or not count:
         return Dataset(x[:, None], y, trained)

@@ -5,6 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rlstudio.errors import InputError
+from rlstudio.lab.datasets import make_dataset
+from rlstudio.lab.setup import LabSetup
 from rlstudio.selftest.workbooks import write_workbook
 from rlstudio.storage.labs import example_names, read_example, read_lab, write_lab
 from rlstudio.storage.points import read_columns
@@ -127,3 +129,9 @@ def test_numbers_survive_any_separator_and_decimal_mark(points, marks, title):
     assert table.header == ["x", "y"]
     read = [tuple(cell_number(x, table.decimal, 0) for x in row) for row in table.rows.values()]
     assert read == points
+
+
+def test_a_noise_of_minus_zero_is_none():
+    setups = (LabSetup(data={"name": "sine", "noise": noise}) for noise in (-0.0, 0.0))
+    first, second = map(make_dataset, setups)
+    assert repr(first) == repr(second)
