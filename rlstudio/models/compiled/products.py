@@ -73,12 +73,6 @@ class Product(_Operands):
         else:
             self.rows_each, self.depth = places, left.shape[1]
 
-    def stand_in_for(self, other: "Product") -> None:
-        """Take its operands and sizes."""
-        for name in Product._fields:
-            setattr(self, name, getattr(other, name))
-        self._original = other  # which keeps the operands alive
-
     @kernel
     def run(self, batch: int) -> None:
         multiply(self, batch)
@@ -125,7 +119,9 @@ class SparseProduct(Product):
     marks_step: int
 
     def __init__(self, dense: Product, marked: MarkRows) -> None:
-        self.stand_in_for(dense)
+        for name in Product._fields:
+            setattr(self, name, getattr(dense, name))
+        self._dense = dense  # which keeps the operands alive
         self.point_at(marks=marked.words)
         self.marks_step = marked.words.strides[1] // 4
         # Rows a multiple of 1 kB apart fall into few sets of the cache, so fewer of them fit.
